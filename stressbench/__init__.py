@@ -1,0 +1,29 @@
+"""Run stress-detection experiments, and score them on people the model has not seen."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Resolved on first use, so that `stressbench --help` imports no scientific library.
+_PUBLIC = {
+    "Run": "runs.run",
+    "UserError": "errors",
+    "compare": "api.compare",
+    "features": "api.datasets",
+    "fetch": "api.datasets",
+    "load": "api.run",
+    "run": "api.run",
+    "schema": "config.schema",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

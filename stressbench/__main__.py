@@ -1,0 +1,3 @@
+from stressbench.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Verdicts on a finished run: statistics and checks."""

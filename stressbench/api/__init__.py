@@ -1,0 +1,1 @@
+"""Each command as a Python function. `stressbench` itself exports them."""

@@ -1,0 +1,79 @@
+"""Run an experiment: config → dataset → folds → predictions → run folder → verdicts → tables."""
+
+import logging
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, overload
+
+from stressbench.analysis.comparisons import compare_runs
+from stressbench.analysis.expectations import unmet
+from stressbench.analysis.summary import leaky_splits, summarise
+from stressbench.config.loading import ConfigLike, load_config
+from stressbench.data.describe import describe
+from stressbench.engine.execute import Executor
+from stressbench.engine.plan import Plan, make_plan
+from stressbench.engine.results import gather
+from stressbench.engine.workers import LocalWorkers
+from stressbench.errors import UserError
+from stressbench.report.run_tables import run_tables
+from stressbench.report.table import as_files
+from stressbench.runs.folder import RESULTS, claim
+from stressbench.runs.manifest import Manifest, now
+from stressbench.runs.run import Run
+
+log = logging.getLogger(__name__)
+
+
+@overload
+def run(config: ConfigLike, *, dry_run: Literal[True], **options: Any) -> Plan: ...
+@overload
+def run(config: ConfigLike, *, dry_run: Literal[False] = False, **options: Any) -> Run: ...
+def run(  # type: ignore[misc]
+    config: ConfigLike,
+    *,
+    out: str | PathLike[str] | None = None,
+    jobs: int | None = None,
+    set: Mapping[str, Any] | None = None,  # noqa: A002 (named after the option)
+    report: bool = True,
+    fresh: bool = False,
+    dry_run: bool = False,
+) -> Run | Plan:
+    """Run a config: a path, the name of a bundled one, or a dict, whose dataset `path` may be a DataFrame.
+
+    `set` overrides dotted keys. With `dry_run`, nothing is fitted or written, and the plan is returned.
+    A bad config or table raises `UserError`; failed models and checks are listed in the run's `problems`.
+    """
+    started = now()
+    workers = LocalWorkers(jobs)
+    loaded = load_config(config, set)
+    experiment = loaded.experiment
+    with loaded.located():
+        plan = make_plan(experiment, fresh)
+    for line in describe(plan.dataset):
+        log.info(line)
+    if dry_run:
+        return plan
+
+    manifest = Manifest.of(plan, started)
+    with claim(Path(out or RESULTS / experiment.name), manifest) as writer:
+        writer.save_config(experiment)
+        results = gather(plan, Executor(plan, workers, fresh).execute())
+        writer.save_results(results)
+
+        saved = Run(writer.folder)
+        writer.save_csv("summary", summarise(saved, leaky_splits(plan)))
+        writer.save_csv("comparisons", compare_runs([saved], manifest.metrics[0]))
+        writer.save_tables(as_files(run_tables(saved)))
+
+        for warning in results.warnings:
+            log.warning(warning)
+        return writer.finish(manifest, results.failures + unmet(saved.summary, experiment.expect), results.warnings)
+
+
+def load(folder: str | PathLike[str] | Run) -> Run:
+    """Open a finished run."""
+    found = folder if isinstance(folder, Run) else Run(Path(folder))
+    if found.manifest.status != "finished":
+        raise UserError(f"the run in {folder} has not finished. Give its command again to resume it.")
+    return found

@@ -1,0 +1,106 @@
+"""Keep computed values on disk, under a hash of everything they depend on."""
+
+import hashlib
+import json
+import os
+import pickle
+import sys
+import uuid
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from platformdirs import user_cache_path
+
+T = TypeVar("T")
+
+CHECKSUM_BYTES = 4
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("STRESSBENCH_CACHE") or user_cache_path("stressbench") / "computed")
+
+
+def digest(*parts: object) -> str:
+    """Hash arrays, bytes and JSON values by content."""
+    total = hashlib.sha256()
+    for part in parts:
+        content: bytes | memoryview
+        if isinstance(part, np.ndarray):
+            total.update(f"{part.dtype}{part.shape}".encode())
+            content = np.ascontiguousarray(part).data
+        else:
+            content = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode()
+        total.update(hashlib.sha256(content).digest())
+    return total.hexdigest()
+
+
+def derive_seed(*parts: object) -> int:
+    """A seed that depends on nothing but its parts, and that every library accepts."""
+    return int(digest(*parts), 16) % 2**31
+
+
+@cache
+def code_digest(*packages: str) -> str:
+    """Hash these packages of stressbench and the installed versions, so that no stale value survives."""
+    root = Path(__file__).parent
+    sources = sorted(file for package in packages for file in (root / package).rglob("*.py"))
+    # Wheels name these folders by version; listing them is far quicker than reading their metadata.
+    installed = {info.name for folder in sys.path for info in Path(folder).glob("*.dist-info")}
+    return digest(sorted(installed), *(file.read_bytes() for file in sources))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch file that takes the place of `path` once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Cache:
+    """One kind of cached value. With `fresh`, values are written but never read."""
+
+    kind: str
+    fresh: bool = False
+
+    def get(self, key: str) -> Any | None:
+        """The value, or None where it is absent or damaged."""
+        if self.fresh:
+            return None
+        try:
+            stored = memoryview(self._path(key).read_bytes())
+        except FileNotFoundError:
+            return None
+        checksum, content = stored[:CHECKSUM_BYTES], stored[CHECKSUM_BYTES:]
+        return pickle.loads(content) if checksum == _checksum(content) else None
+
+    def put(self, key: str, value: object) -> None:
+        content = pickle.dumps(value, protocol=pickle.HIGHEST_PROTOCOL)
+        with replacing(self._path(key)) as scratch, scratch.open("wb") as file:
+            file.writelines([_checksum(content), content])
+
+    def get_or_compute(self, key: str, compute: Callable[[], T]) -> T:
+        value = self.get(key)
+        if value is None:
+            value = compute()
+            self.put(key, value)
+        return value
+
+    def _path(self, key: str) -> Path:
+        return cache_folder() / self.kind / key
+
+
+def _checksum(content: bytes | memoryview) -> bytes:
+    # Starting from 1 keeps a file of zeros, as a crash can leave, from passing.
+    return zlib.crc32(content, 1).to_bytes(CHECKSUM_BYTES)

@@ -1,0 +1,68 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stressbench.cli import terminal
+from stressbench.cli.commands import Fresh, Jobs, Overrides
+from stressbench.errors import UserError
+
+if TYPE_CHECKING:
+    from stressbench.engine.plan import Plan
+    from stressbench.runs.run import Run
+
+
+def command(
+    configs: Annotated[list[str], typer.Argument(metavar="CONFIG...", help="YAML files, or bundled configs' names.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder; with several configs, their parent.")
+    ] = None,
+    jobs: Jobs = None,
+    overrides: Overrides = None,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Write no HTML report and no figures.")] = False,
+    fresh: Fresh = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check everything and count the fits.")] = False,
+) -> None:
+    """Run an experiment, and write its results to results/NAME."""
+    from stressbench.api.run import run
+    from stressbench.config.loading import load_config, parse_overrides
+
+    changes = parse_overrides(overrides or [])
+    # A mistake in the last config should not wait for the first to finish.
+    names = [load_config(config, changes).experiment.name for config in configs]
+    if len(set(names)) < len(names):
+        raise UserError("two of these configs have the same name, and would share a folder. Set `name` in one.")
+    failed = False
+    for config, name in zip(configs, names, strict=True):
+        if dry_run:
+            _show_plan(run(config, set=changes, fresh=fresh, dry_run=True))
+            continue
+        folder = out / name if out and len(configs) > 1 else out
+        finished = run(config, out=folder, jobs=jobs, set=changes, report=not no_report, fresh=fresh)
+        show_run(finished)
+        failed |= bool(finished.problems)
+    raise typer.Exit(int(failed))
+
+
+def show_run(run: "Run") -> None:
+    from stressbench.report.run_tables import choices_table, published_table, scores_table, training_table
+
+    for table in (scores_table(run), choices_table(run), training_table(run), published_table(run)):
+        if table.rows:
+            terminal.show_table(table)
+    folder = run.folder.relative_to(Path.cwd()) if run.folder.is_relative_to(Path.cwd()) else run.folder
+    terminal.out.print(f"Results are in {folder}", soft_wrap=True)
+    for problem in run.problems:
+        terminal.show_problem(problem)
+
+
+def _show_plan(plan: "Plan") -> None:
+    from stressbench.report.table import Table
+
+    rows = [
+        [split, label, f"{len(folds):,}", f"{len(model.candidates):,}", f"{plan.count_fits(label, split):,}"]
+        for split, folds in plan.splits.items()
+        for label, model in plan.models.items()
+    ]
+    header = ["split", "model", "folds", "candidates", "fits"]
+    terminal.show_table(Table(f"{plan.experiment.name}: {plan.fits:,} fits", header, rows, 2))

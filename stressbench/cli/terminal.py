@@ -1,0 +1,92 @@
+"""Results go to standard output; progress, notes and errors to standard error."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+
+from stressbench import progress
+
+if TYPE_CHECKING:
+    from stressbench.report.table import Table
+
+# Markup is off, since labels such as knn[k=2] are users' text.
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+NARROWEST_NAME = 12
+
+
+def show_problem(message: str) -> None:
+    err.print(message, style="red", soft_wrap=True)
+
+
+def show_table(table: "Table") -> None:
+    """Print a table, in several parts where its numbers do not fit side by side."""
+    from rich import box
+    from rich.cells import cell_len
+    from rich.table import Table as RichTable
+
+    widths = [max(map(cell_len, column)) + 2 for column in zip(table.header, *table.rows, strict=True)]
+    names = list(range(table.text_columns))
+    room = out.width - sum(min(widths[column], 2 * NARROWEST_NAME) for column in names)
+    parts: list[list[int]] = [[]]
+    for column in range(table.text_columns, len(widths)):
+        if parts[-1] and sum(widths[other] for other in [*parts[-1], column]) > room:
+            parts.append([])
+        parts[-1].append(column)
+
+    out.print(table.title, style="bold")
+    for numbers in parts:
+        grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for column in names:
+            grid.add_column(table.header[column], overflow="fold")
+        for column in numbers:
+            grid.add_column(table.header[column], justify="right", no_wrap=True)
+        for position, row in enumerate(table.rows):
+            cells = [row[column] for column in names + numbers]
+            continues = position > 0 and row[0] == table.rows[position - 1][0] and len(names) > 1
+            grid.add_row("" if continues else cells[0], *cells[1:])
+        out.print(grid)
+        out.print()
+    for note in table.notes:
+        out.print(note, style="dim")
+    if table.notes:
+        out.print()
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        is_warning = record.levelno >= logging.WARNING
+        err.print(f"{'Warning: ' * is_warning}{record.getMessage()}", style="yellow" if is_warning else "dim")
+
+
+@contextmanager
+def _bar(description: str, total: int) -> Iterator[progress.Advance]:
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+    )
+    with Progress(*columns, console=err, transient=True, refresh_per_second=4, disable=not err.is_terminal) as bars:
+        task = bars.add_task(description, total=total)
+        yield lambda steps: bars.advance(task, steps)
+
+
+@contextmanager
+def live_output() -> Iterator[None]:
+    """Show the package's progress and log."""
+    logger, handler = logging.getLogger("stressbench"), _ToStandardError()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    token = progress.display.set(_bar)
+    try:
+        yield
+    finally:
+        progress.display.reset(token)
+        logger.removeHandler(handler)

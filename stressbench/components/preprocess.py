@@ -1,0 +1,120 @@
+"""The steps before a model. Each learns from the training rows that it is given, and from nothing else."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from stressbench.arrays import Labels, Matrix, Rows, Vector
+from stressbench.data.dataset import Column
+from stressbench.settings import Settings
+
+SMOTE_NEIGHBOURS = 5
+
+
+@dataclass(frozen=True)
+class Feature:
+    """How one input of a model is made from a column: fill, match a category, centre and scale."""
+
+    name: str
+    column: str
+    category: int | None = None
+    fill: float = np.nan
+    centre: float = 0.0
+    scale: float = 1.0
+
+    def make(self, values: Vector) -> Vector:
+        if not np.isnan(self.fill):
+            values = np.where(np.isnan(values), self.fill, values)
+        if self.category is not None:
+            values = (values == self.category).astype(float)
+        return values if (self.centre, self.scale) == (0, 1) else (values - self.centre) / self.scale
+
+
+def make_matrix(features: Sequence[Feature], columns: Mapping[str, Column], rows: Rows) -> Matrix:
+    matrix = np.empty((len(rows), len(features)), order="F")
+    for position, feature in enumerate(features):
+        matrix[:, position] = feature.make(columns[feature.column].values[rows])
+    return matrix
+
+
+class Preprocess(Settings):
+    """A fold's steps run in this order: impute, encode, select, scale, balance."""
+
+    impute: Literal["median", "mean", "most_frequent", "none"] = "median"
+    """What stands in for a missing number. Missing text takes the most frequent category."""
+    scale: Literal["standard", "minmax", "robust", "none"] = "standard"
+    """How the selected features are scaled."""
+    balance: Literal["none", "undersample", "oversample", "smote"] = "none"
+    """How the classes of the training rows are evened out. Test rows are never resampled."""
+
+    def libraries(self) -> list[str]:
+        return [] if self.balance == "none" else ["imblearn.over_sampling", "imblearn.under_sampling"]
+
+    def encode(self, columns: Sequence[Column], rows: Rows) -> list[Feature]:
+        """One feature for a number, and one for each category that the training rows hold."""
+        features = []
+        for column in columns:
+            # Medians are slow, and few columns survive selection: `finish` finds the others' fills.
+            fill = self._fill(column, rows) if column.has_gaps else np.nan
+            if column.categories is None:
+                features.append(Feature(column.name, column.name, fill=fill))
+                continue
+            seen = np.unique(column.values[rows])
+            for code in seen[~np.isnan(seen)].astype(int).tolist():
+                features.append(Feature(f"{column.name}={column.categories[code]}", column.name, code, fill))
+        return features
+
+    def finish(self, feature: Feature, column: Column, rows: Rows) -> Feature:
+        """Add the scaling, and a fill for gaps that only later data may have."""
+        centre, scale = self._centre_and_scale(feature.make(column.values[rows]))
+        fill = feature.fill if column.has_gaps else self._fill(column, rows)
+        return replace(feature, fill=fill, centre=centre, scale=scale)
+
+    def _fill(self, column: Column, rows: Rows) -> float:
+        if self.impute == "none":
+            return np.nan
+        values = column.values[rows]
+        values = values[~np.isnan(values)]
+        if len(values) == 0:
+            return 0.0
+        if self.impute == "most_frequent" or column.categories is not None:
+            distinct, counts = np.unique(values, return_counts=True)
+            return float(distinct[counts.argmax()])
+        return float(np.median(values) if self.impute == "median" else values.mean())
+
+    def _centre_and_scale(self, values: Vector) -> tuple[float, float]:
+        values = values[~np.isnan(values)]
+        if self.scale == "none" or len(values) == 0:
+            return 0.0, 1.0
+        if self.scale == "standard":
+            centre, spread = values.mean(), values.std()
+        elif self.scale == "minmax":
+            centre, spread = values.min(), np.ptp(values)
+        else:
+            low, centre, high = np.percentile(values, [25, 50, 75])
+            spread = high - low
+        # A spread that is only rounding error would blow a constant up into noise.
+        return float(centre), float(spread) if spread > 1e-14 * abs(centre) else 1.0
+
+    def resample(self, features: Matrix, labels: Labels, seed: int) -> tuple[Matrix, Labels, Rows]:
+        """The balanced rows, and the position of the real row that each one is, or lies nearest to."""
+        origins = np.arange(len(labels))
+        counts = np.unique(labels, return_counts=True)[1]
+        if self.balance == "none" or len(counts) < 2:
+            return features, labels, origins
+        from imblearn.over_sampling import SMOTE, RandomOverSampler
+        from imblearn.under_sampling import RandomUnderSampler
+        from scipy.spatial import cKDTree
+
+        if self.balance == "smote":
+            if counts.min() < 2:
+                raise ValueError("`smote` needs two training rows of each class. Use `balance: oversample`.")
+            smote = SMOTE(k_neighbors=min(SMOTE_NEIGHBOURS, counts.min() - 1), random_state=seed)
+            balanced, balanced_labels = smote.fit_resample(features, labels)
+            nearest = cKDTree(features).query(balanced[len(labels) :])[1]
+            return balanced, balanced_labels, np.concatenate([origins, nearest])
+        sampler = RandomOverSampler if self.balance == "oversample" else RandomUnderSampler
+        origins = sampler(random_state=seed).fit_resample(origins[:, None], labels)[0].ravel()
+        return features[origins], labels[origins], origins

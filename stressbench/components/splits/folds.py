@@ -1,0 +1,183 @@
+"""Folds, and how rows are dealt into them so that what belongs together stays together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from stressbench.arrays import Labels, Matrix, Rows, Vector
+from stressbench.cache import derive_seed, digest
+from stressbench.data.dataset import Dataset
+from stressbench.errors import UserError
+
+#: What stays on one side of a split.
+Unit: TypeAlias = Literal["subject", "time", "copies", "row"]
+
+UNIT_NOUNS: dict[Unit, str] = {
+    "subject": "subjects",
+    "time": "times",
+    "copies": "distinct rows",
+    "row": "rows",
+}
+# Where the window's length is unknown, this share of the rows is left out on each side of a test block.
+GAP_SHARE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Test rows, and the rows on neither side. The training rows are derived, to keep many folds small."""
+
+    n_rows: int
+    test: Rows
+    unused: Rows
+    unit: Unit
+    repeat: int = 0
+    number: int = 0
+
+    @property
+    def train(self) -> Rows:
+        return np.delete(np.arange(self.n_rows), np.concatenate([self.test, self.unused]))
+
+    @property
+    def n_train(self) -> int:
+        return self.n_rows - len(self.test) - len(self.unused)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.n_rows, self.test, self.unused)
+
+    def seed(self, dataset: Dataset, base: int) -> int:
+        """The seed of all that is fitted here. The same training rows give it, wherever they stand."""
+        return derive_seed(base, dataset.labels.codes[self.train])
+
+    def inner_count(self, dataset: Dataset, folds: int) -> int:
+        """As many inner folds as were asked for, or as the training rows allow."""
+        return min(folds, count_units(dataset, self.train, self.unit))
+
+    def inner(self, dataset: Dataset, folds: int, seed: int) -> list["Fold"]:
+        """Folds of the training rows, which keep whole whatever this fold keeps whole."""
+        count = self.inner_count(dataset, folds)
+        return k_folds(dataset, self.train, self.unit, count, self.seed(dataset, seed))
+
+
+def safe_unit(dataset: Dataset) -> Unit:
+    if dataset.subjects:
+        return "subject"
+    if dataset.time is not None:
+        return "time"
+    return "copies" if dataset.has_copies else "row"
+
+
+def _unit_ids(dataset: Dataset, rows: Rows, unit: Unit) -> Labels:
+    """Number the units of these rows from 0; times in their order."""
+    if unit == "row":
+        return np.arange(len(rows))
+    if unit == "time":
+        assert dataset.time is not None
+        return np.unique(dataset.time[rows], return_inverse=True)[1]
+    ids = (dataset.subjects.codes if unit == "subject" and dataset.subjects else dataset.patterns)[rows]
+    return (np.cumsum(np.bincount(ids) > 0) - 1)[ids]
+
+
+def count_units(dataset: Dataset, rows: Rows, unit: Unit) -> int:
+    return int(_unit_ids(dataset, rows, unit).max()) + 1
+
+
+def k_folds(dataset: Dataset, rows: Rows, unit: Unit, count: int, seed: int, repeat: int = 0) -> list[Fold]:
+    parts = deal(dataset, rows, unit, np.full(count, 1 / count), seed)
+    return [make_fold(dataset, rows, rows[parts == part], unit, repeat, part) for part in range(count)]
+
+
+def make_fold(dataset: Dataset, rows: Rows, test: Rows, unit: Unit, repeat: int = 0, number: int = 0) -> Fold:
+    """Test on `test`, and train on the rest of `rows`, less those too close in time."""
+    usable = np.zeros(len(dataset), dtype=bool)
+    usable[rows] = True
+    if unit == "time":
+        usable &= ~_near_in_time(dataset, rows, test)
+    usable[test] = True
+    fold = Fold(len(dataset), test, np.flatnonzero(~usable), unit, repeat, number)
+    if fold.n_train == 0:
+        raise UserError("a fold has no training rows left. Use more folds, a smaller test set or more data.")
+    return fold
+
+
+def _near_in_time(dataset: Dataset, rows: Rows, test: Rows) -> np.ndarray:
+    time = dataset.time
+    assert time is not None
+    first, last = time[test].min(), time[test].max()
+    if dataset.window is not None:
+        near = (first - dataset.window < time) & (time < last + dataset.window)
+    else:
+        ordered = np.sort(time[rows])
+        gap = int(np.ceil(GAP_SHARE * len(dataset)))
+        edges = [np.searchsorted(ordered, first) - gap, np.searchsorted(ordered, last, "right") + gap - 1]
+        low, high = ordered.take(edges, mode="clip")
+        near = (low <= time) & (time <= high)
+    return near | np.isin(dataset.patterns, dataset.patterns[test]) if dataset.has_copies else near
+
+
+def deal(dataset: Dataset, rows: Rows, unit: Unit, shares: Vector, seed: int) -> Labels:
+    """The part that each row goes to: stratified and shuffled, or for times, in blocks from the last back.
+
+    scikit-learn's StratifiedGroupKFold has no hold-out form, and takes minutes where most groups are one row.
+    """
+    ids = _unit_ids(dataset, rows, unit)
+    sizes = np.bincount(ids)
+    if len(sizes) < max(2, len(shares)):
+        raise UserError(_too_few(len(sizes), unit, len(shares)))
+    if unit == "time":
+        return np.repeat(np.arange(len(shares)), _apportion(len(sizes), shares))[::-1][ids]
+    rng = np.random.default_rng(seed)
+    labels = dataset.labels.codes[rows]
+    parts = np.empty(len(rows), dtype=np.intp)
+    grouped = sizes[ids] > 1
+    groups = (np.cumsum(sizes > 1) - 1)[ids[grouped]]
+    counts = np.zeros(((sizes > 1).sum(), len(dataset.classes)))
+    np.add.at(counts, (groups, labels[grouped]), 1)
+    # Groups take the first places of one even sequence of parts, and single rows the rest, class by class.
+    sequence = _even_sequence(len(sizes), shares)
+    parts[grouped] = _deal_groups(counts, np.bincount(sequence[: len(counts)], minlength=len(shares)), rng)[groups]
+    singles = rng.permutation(np.flatnonzero(~grouped))
+    parts[singles[np.argsort(labels[singles].astype(np.uint8), kind="stable")]] = sequence[len(counts) :]
+    return parts
+
+
+def _apportion(total: int, shares: Vector) -> Rows:
+    """Whole numbers in these shares that add up to `total`, none of them zero."""
+    steps = np.arange(1, len(shares) + 1)
+    edges = np.clip(np.round(np.cumsum(shares) * total), steps, total - len(shares) + steps)
+    return np.diff(edges, prepend=0).astype(np.intp)
+
+
+def _even_sequence(length: int, shares: Vector) -> Labels:
+    """Parts in an order in which every stretch holds them in about these shares."""
+    sizes = _apportion(length, shares)
+    places = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
+    return np.repeat(np.arange(len(shares)), sizes)[np.argsort(places, kind="stable")]
+
+
+def _deal_groups(counts: Matrix, quotas: Rows, rng: np.random.Generator) -> Labels:
+    """Give each group, in random order, to the part with room that is shortest of its classes."""
+    weights = counts / np.maximum(counts.sum(axis=0), 1)
+    filled = np.zeros((len(quotas), counts.shape[1]))
+    room = quotas.copy()
+    parts = np.empty(len(counts), dtype=np.intp)
+    for group in rng.permutation(len(counts)):
+        crowding = (filled + counts[group] / 2) @ weights[group] / np.maximum(quotas, 1)
+        part = parts[group] = np.where(room > 0, crowding, np.inf).argmin()
+        filled[part] += counts[group]
+        room[part] -= 1
+    return parts
+
+
+def _too_few(count: int, unit: Unit, parts: int) -> str:
+    if count > 1:
+        alternative = ", or `loso`" if unit == "subject" else ""
+        return f"{count} {UNIT_NOUNS[unit]} cannot fill {parts} folds. Write `folds: {count}`{alternative}."
+    if unit == "subject":
+        return (
+            "there is only one subject, so no one is left to test on. To score within this person, "
+            "write `subject: null` and name the `time` column."
+        )
+    return f"there are too few {UNIT_NOUNS[unit]} to split. Add data."

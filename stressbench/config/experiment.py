@@ -1,0 +1,142 @@
+"""The keys of a config."""
+
+from collections import Counter
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, model_validator
+
+from stressbench.components.metrics import Metric, metrics
+from stressbench.components.models import Model, models
+from stressbench.components.models.baselines import BASELINES
+from stressbench.components.preprocess import Preprocess
+from stressbench.components.selectors import Selector, selectors
+from stressbench.components.splits import Split, splits
+from stressbench.config.sweep import Sweeps, Variant, model_variants, split_variants, sweep_by_owner
+from stressbench.data.source import Source, datasets
+from stressbench.errors import unknown
+from stressbench.settings import Name, OneOrMore, Settings, reject
+
+
+def label_by_name(written: Any) -> Any:
+    """Where components come without labels, their names serve."""
+    if isinstance(written, dict) and not isinstance(written.get("type"), str):
+        return written
+    components = written if isinstance(written, list) else [written]
+    labels = [str(item.get("type") if isinstance(item, dict) else item) for item in components]
+    for label, count in Counter(labels).items():
+        if count > 1:
+            reject(f"{label!r} is listed twice. Give each a label of its own, as in `first: {label}`.")
+    return dict(zip(labels, components, strict=True))
+
+
+AnyModel = Annotated[Model, models]
+AnySplit = Annotated[Split, splits]
+AnyMetric = Annotated[Metric, metrics]
+Models = Annotated[
+    dict[Name, AnyModel],
+    Field(min_length=1),
+    BeforeValidator(label_by_name, json_schema_input_type=dict[str, AnyModel] | list[AnyModel] | AnyModel),
+]
+Splits = Annotated[
+    dict[Name, AnySplit],
+    Field(min_length=1),
+    BeforeValidator(label_by_name, json_schema_input_type=dict[str, AnySplit] | list[AnySplit] | AnySplit),
+]
+
+
+class Tuning(Settings):
+    folds: Annotated[int, Field(ge=2)] = 5
+    """Inner folds; fewer where the training rows hold fewer subjects."""
+    metric: AnyMetric | None = None
+    """What a search maximises. By default, the first of `metrics`."""
+
+
+class Figure(Settings):
+    model: Name
+    split: Name
+    metric: str
+    value: float
+    statistic: Literal["mean", "pooled"] = "mean"
+
+
+class Expectation(Figure):
+    tolerance: NonNegativeFloat
+
+
+class Experiment(Settings):
+    """A stressbench config."""
+
+    name: Annotated[Name, Field(pattern=r"^[^./\\\x00][^/\\\x00]{0,149}$")] = "experiment"
+    """The name of the run folder. By default, the config file's."""
+    dataset: Annotated[Source, datasets]
+    """The data: a catalogue name, or a mapping with a `path` and a `target`."""
+    preprocess: Preprocess = Preprocess()
+    """Imputing, scaling and balancing, for models that have none of their own."""
+    selector: Annotated[Selector, selectors] | None = None
+    """Feature selection, for models that have none of their own."""
+    models: Models
+    """Models by label, or a list of names."""
+    tuning: Tuning = Tuning()
+    """The inner folds of every `search`."""
+    splits: Splits = Field(default={"kfold": "kfold"}, validate_default=True)
+    """Splits by label, or a list of names."""
+    metrics: Annotated[OneOrMore[AnyMetric], Field(min_length=1)] = Field(
+        default=["accuracy", "f1", "mcc"],
+        validate_default=True,
+    )
+    """The first is primary: verdicts and rankings use it."""
+    training_scores: bool = False
+    """Also score each model on its own training rows."""
+    seed: NonNegativeInt = 0
+    """Every other seed derives from this one and the rows at hand."""
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    """Values to report one by one, by a key under `selector`, `models` or `splits`."""
+    expect: list[Expectation] = []
+    """Scores that must hold, or the exit status is 1."""
+    published: list[Figure] = []
+    """A paper's figures, shown beside ours."""
+
+    @property
+    def tuning_metric(self) -> Metric:
+        return self.tuning.metric or self.metrics[0]
+
+    @cached_property
+    def model_variants(self) -> dict[str, Variant[Model]]:
+        """Each model at each point of the sweep, with the experiment's steps filled in."""
+        return model_variants(self.models, self.selector, self.preprocess, self._sweeps)
+
+    @cached_property
+    def split_variants(self) -> dict[str, Variant[Split]]:
+        return split_variants(self.splits, self._sweeps)
+
+    @property
+    def _sweeps(self) -> Sweeps:
+        return sweep_by_owner(self.sweep, self.models, self.splits, self.selector)
+
+    def dump(self) -> dict[str, Any]:
+        """The config with every default filled in."""
+        written = self.model_dump(mode="json")
+        written["metrics"] = [metric.type for metric in self.metrics]
+        written["tuning"]["metric"] = self.tuning_metric.type
+        return written
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        for label in BASELINES:
+            if label in self.models and self.models[label].type != label:
+                reject(f"{label!r} is the label of a baseline. Choose another.", "models", label)
+        known = {
+            "model": [*self.model_variants, *BASELINES],
+            "split": list(self.split_variants),
+            "metric": [metric.type for metric in self.metrics],
+        }
+        for name, count in Counter(known["metric"]).items():
+            if count > 1:
+                reject(f"{name!r} is listed twice. Keep one.", "metrics")
+        for section in ("expect", "published"):
+            for position, figure in enumerate(getattr(self, section)):
+                for kind, names in known.items():
+                    if getattr(figure, kind) not in names:
+                        reject(unknown(kind, getattr(figure, kind), names), section, position, kind)
+        return self

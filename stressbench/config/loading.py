@@ -1,0 +1,113 @@
+"""Find a config, apply overrides, validate it, and say where it is wrong."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from pydantic import ValidationError
+
+from stressbench.config.document import MOST_BYTES, Document, parse
+from stressbench.config.experiment import Experiment, label_by_name
+from stressbench.errors import UserError, unknown
+from stressbench.registry import assign
+from stressbench.settings import describe
+
+#: A path, the name of a bundled config, or the config itself.
+ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Config:
+    experiment: Experiment
+    document: Document
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Put the file and line in front of errors that blame a key."""
+        try:
+            yield
+        except UserError as error:
+            if not error.at:
+                raise
+            raise UserError(f"{self.document.place(error.at)}: {error}") from None
+
+
+def bundled_configs() -> dict[str, Path]:
+    package = Path(__file__).parents[1]
+    # A wheel carries them inside the package; a checkout keeps them beside it.
+    folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def load_config(config: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Config:
+    if isinstance(config, Mapping):
+        document, folder = Document("config", _plain_python(config)), Path()
+    else:
+        path = _find(Path(config))
+        document, folder = parse(path.read_bytes(), path.name), path.parent
+        if not isinstance(document.content, dict):
+            raise UserError(f"{path.name}: a config is a mapping with the keys `dataset` and `models`.")
+        document.content.setdefault("name", path.stem)
+    try:
+        for dotted, value in (overrides or {}).items():
+            _override(document, dotted.split("."), _plain_python(value))
+        return Config(Experiment.model_validate(document.content, context=folder), document)
+    except ValidationError as error:
+        problems = describe(error, _labelled(document.content))
+        raise UserError("\n".join(f"{document.place(key)}: {message}" for key, message in problems)) from None
+
+
+def parse_overrides(settings: list[str]) -> dict[str, Any]:
+    """Read `KEY=VALUE` pairs whose values are YAML."""
+    overrides = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not (key and equals):
+            raise UserError(f"--set {setting}: write KEY=VALUE, as in `--set selector.k=5`.")
+        overrides[key.strip()] = parse(value, f"--set {key}").content
+    return overrides
+
+
+def _find(path: Path) -> Path:
+    bundled = bundled_configs()
+    if not path.is_file():
+        if str(path) in bundled:
+            return bundled[str(path)]
+        nearby = [str(other) for pattern in ("*.yaml", "*.yml") for other in path.parent.glob(pattern)]
+        raise UserError(unknown("config", path, [*nearby, *bundled]))
+    if path.stat().st_size > MOST_BYTES:
+        raise UserError(f"{path} is over {MOST_BYTES:,} bytes, too large for a config. Name a table in one instead.")
+    return path
+
+
+def _override(document: Document, key: list[str], value: Any) -> None:
+    section = key[0]
+    if section in ("models", "splits") and len(key) > 1:
+        default = Experiment.model_fields[section].default if section == "splits" else {}
+        document.content[section] = label_by_name(document.content.get(section, default))
+    if key == ["dataset", "path"] and isinstance(value, str):
+        # The shell completes a path from where the user stands, not from the config's folder.
+        value = str(Path(value).expanduser().resolve()) if Path(value).expanduser().exists() else value
+    assign(document.content, key, value)
+    document.overridden.append(tuple(key))
+
+
+def _labelled(content: dict[str, Any]) -> dict[str, Any]:
+    """The config with lists of models and splits keyed as validation sees them."""
+    try:
+        return content | {key: label_by_name(content[key]) for key in ("models", "splits") if key in content}
+    except ValidationError:
+        return content
+
+
+def _plain_python(value: Any) -> Any:
+    """A copy with the types that YAML would have given. A DataFrame stays as it is."""
+    if isinstance(value, Mapping):
+        return {key: _plain_python(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range | np.ndarray):
+        return [_plain_python(item) for item in value]
+    return value.item() if isinstance(value, np.generic) else value

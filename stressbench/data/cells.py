@@ -1,0 +1,122 @@
+"""Turn the cells of one column into numbers, categories or times."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from stressbench.arrays import Labels, Mask, Vector
+from stressbench.data.dataset import Coded, Column
+from stressbench.data.names import plain
+from stressbench.errors import UserError, unknown
+from stressbench.settings import Cell
+
+#: Names the file and row of an index value.
+Place = Callable[[int], str]
+
+MISSING_MARKERS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "–", "?", "."])
+# Among words these may be real answers; among numbers they cannot.
+MISSING_AMONG_NUMBERS = MISSING_MARKERS | {"none", "missing", "#div/0!", "#value!", "#num!"}
+_DATE_OR_CLOCK = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}\b.*|\d{4}[-/]\d\d[-/]\d.*|\d{1,2}:\d\d:\d\d.*")
+
+
+def spellings(cells: pd.Series) -> tuple[Labels, list[str]]:
+    """Each cell's position in a list of plain spellings. An empty cell is spelt ''."""
+    codes, distinct = pd.factorize(cells)
+    return codes % (len(distinct) + 1), [*map(plain, distinct), ""]
+
+
+def is_among(cells: pd.Series, values: Sequence[Cell] | frozenset[str]) -> Mask:
+    codes, words = spellings(cells)
+    wanted = set(map(plain, values))
+    return np.array([word in wanted for word in words])[codes]
+
+
+def holds_times(cells: pd.Series) -> bool:
+    if types.is_datetime64_any_dtype(cells) or types.is_timedelta64_dtype(cells):
+        return True
+    if types.is_numeric_dtype(cells):
+        return False
+    words = [word for word in map(plain, cells.dropna().head(100)) if word not in MISSING_MARKERS]
+    return 2 * sum(bool(_DATE_OR_CLOCK.fullmatch(word)) for word in words) > len(words)
+
+
+def as_numbers(cells: pd.Series, place: Place) -> Vector | None:
+    """The cells as numbers, or None where they are words. A stray word among numbers is an error."""
+    if types.is_numeric_dtype(cells):
+        return cells.to_numpy(dtype=float, na_value=np.nan)
+    codes, words = spellings(cells)
+    numbers = pd.to_numeric(pd.Series(words), errors="coerce").to_numpy(dtype=float)[codes]
+    stray = np.isnan(numbers) & np.array([word not in MISSING_AMONG_NUMBERS for word in words])[codes]
+    if stray.sum() >= max(1, np.isfinite(numbers).sum()):
+        return None
+    if stray.any():
+        raise UserError(
+            f"{place(cells.index[stray][0])}: column {cells.name!r} holds numbers, but this cell is "
+            f"{cells[stray].iloc[0]!r}. Correct it, or list it under `missing_values`. "
+            "If the column holds ranked answers, list them under `ordinal`."
+        )
+    return numbers
+
+
+def as_coded(cells: pd.Series) -> Coded:
+    """Sorted categories, with -1 for an empty cell. Variants of one spelling are one category."""
+    codes, distinct = pd.factorize(cells)
+    names: dict[str, Cell] = {}
+    for value in sorted(distinct.tolist(), key=str):
+        if plain(value):
+            names.setdefault(plain(value), _as_name(value))
+    if all(re.fullmatch(r"-?\d+", word) and str(name) == word for word, name in names.items()):
+        names = {word: int(word) for word in sorted(names, key=int)}
+    else:
+        uniform = len({type(name) for name in names.values()}) == 1
+        names = {word: names[word] if uniform else str(names[word]) for word in sorted(names)}
+    positions = {word: position for position, word in enumerate(names)}
+    recode = np.array([*(positions.get(plain(value), -1) for value in distinct), -1], dtype=np.intp)
+    return Coded(recode[codes], tuple(names.values()))
+
+
+def _as_name(value: object) -> Cell:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if isinstance(value, bool | int | float) else " ".join(str(value).split())
+
+
+def as_column(cells: pd.Series, place: Place) -> Column:
+    numbers = as_numbers(cells, place)
+    if numbers is not None:
+        return Column(str(cells.name), numbers)
+    coded = as_coded(cells)
+    values = np.where(coded.codes < 0, np.nan, coded.codes)
+    return Column(str(cells.name), values, tuple(map(str, coded.names)))
+
+
+def as_ranks(cells: pd.Series, order: Sequence[Cell], place: Place) -> Vector:
+    """Each answer's position in `order`."""
+    codes, words = spellings(cells)
+    ranks = dict.fromkeys(MISSING_MARKERS, np.nan) | {plain(word): rank for rank, word in enumerate(order)}
+    stray = np.array([word not in ranks for word in words])[codes]
+    if stray.any():
+        problem = unknown("answer", cells[stray].iloc[0], order)
+        raise UserError(f"{place(cells.index[stray][0])}, column {cells.name!r}: {problem}")
+    return np.array([ranks[word] for word in words], dtype=float)[codes]
+
+
+def as_seconds(cells: pd.Series, place: Place) -> Vector:
+    """Numbers as they are; timestamps and clock times as seconds."""
+    if not holds_times(cells):
+        seconds = as_numbers(cells, place)
+    elif types.is_timedelta64_dtype(cells) or re.match(r"\s*\d+:", str(cells.iloc[0])):
+        seconds = pd.to_timedelta(cells.astype("str"), errors="coerce").dt.total_seconds().to_numpy()
+    else:
+        moments = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+        seconds = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+    if seconds is None or not np.isfinite(seconds).all():
+        first = 0 if seconds is None else int(np.argmin(np.isfinite(seconds)))
+        raise UserError(
+            f"{place(cells.index[first])}: column {cells.name!r} holds {str(cells.iloc[first])!r}, which is "
+            "no time. Write seconds, or a timestamp such as 2024-03-01 14:05:00."
+        )
+    return seconds

@@ -1,0 +1,135 @@
+"""A dataset as the rest of stressbench sees it: numbers, with every column's role settled."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from stressbench.arrays import Labels, Mask, Vector
+from stressbench.cache import digest
+from stressbench.settings import Cell
+
+# Below this, no split can keep copies together and still leave each fold something to learn from.
+FEWEST_DISTINCT_ROWS = 10
+# Up to this, a table may simply hold every answer that a few questions allow.
+MOST_ANSWER_PATTERNS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A feature. NaN means missing; a text column holds positions in its `categories`."""
+
+    name: str
+    values: Vector
+    categories: tuple[str, ...] | None = None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.name, self.categories, self.values)
+
+    @property
+    def width(self) -> int:
+        """How many features it becomes."""
+        return len(self.categories) if self.categories else 1
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.values).any())
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A class or a subject for each row, as positions in the user's own `names`."""
+
+    codes: Labels
+    names: tuple[Cell, ...]
+
+    def decode(self, codes: Labels) -> pd.api.extensions.ExtensionArray:
+        return pd.Series(self.names).array.take(codes)
+
+
+@dataclass(frozen=True)
+class About:
+    """Where a dataset comes from."""
+
+    name: str
+    citation: str = ""
+    publisher: str = ""
+    terms: str = ""
+    simulated: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    about: About
+    columns: tuple[Column, ...]
+    target: str
+    labels: Coded
+    positive: int | None = None
+    subjects: Coded | None = None
+    time: Vector | None = None  # seconds
+    window: float | None = None  # the seconds of signal behind each row, where known
+    given_test: Mask | None = None  # the rows that came from a separate test file
+    one_row_per_person: bool = False  # a unique id says so
+    left_out: Mapping[str, str] = field(default_factory=dict)  # column: reason
+    notes: tuple[str, ...] = ()
+    details: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # further tables for the run folder
+
+    def __len__(self) -> int:
+        return len(self.labels.codes)
+
+    @property
+    def classes(self) -> tuple[Cell, ...]:
+        return self.labels.names
+
+    @cached_property
+    def rows_fingerprint(self) -> str:
+        """Equal for two datasets that hold the same rows and labels, whatever their features."""
+        # Simulated cohorts share their protocol, and differ only in the settings that their name gives.
+        cohort = self.about.name if self.about.simulated else None
+        subjects = self.subjects.codes if self.subjects else None
+        return digest(self.labels.codes, self.classes, subjects, self.time, cohort)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        columns = [column.fingerprint for column in self.columns]
+        return digest(self.rows_fingerprint, columns, self.positive, self.window, self.one_row_per_person)
+
+    @cached_property
+    def patterns(self) -> Labels:
+        """A number for each row, shared by the rows that have exactly the same features."""
+        # Adding zero makes -0.0 and 0.0 the same bytes.
+        table = pd.DataFrame({column.name: column.values + 0.0 for column in self.columns}, copy=False)
+        return pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
+
+    @cached_property
+    def has_copies(self) -> bool:
+        """Whether equal rows count as copies of one record, and not as people who answered alike."""
+        if self.one_row_per_person:
+            return False
+        distinct = int(self.patterns.max()) + 1
+        if distinct == len(self) or distinct < FEWEST_DISTINCT_ROWS:
+            return False
+        if distinct > MOST_ANSWER_PATTERNS:
+            return True
+        possible = math.prod(len(np.unique(column.values)) for column in self.columns)
+        return 2 * distinct < possible
+
+    def to_frame(self) -> pd.DataFrame:
+        """The subject, the time, the label and the features, in the user's own words."""
+        table: dict[str, object] = {}
+        if self.subjects:
+            table["subject"] = self.subjects.decode(self.subjects.codes)
+        if self.time is not None:
+            table["time"] = self.time
+        table[self.target] = self.labels.decode(self.labels.codes)
+        for column in self.columns:
+            name = f"{column.name}_feature" if column.name in table else column.name
+            table[name] = column.values
+            if column.categories is not None:
+                codes = np.nan_to_num(column.values, nan=-1).astype(int)
+                table[name] = pd.Categorical.from_codes(codes, column.categories).astype("str")
+        return pd.DataFrame(table, copy=False)

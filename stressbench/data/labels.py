@@ -1,0 +1,64 @@
+"""Read the target column: merge classes, and find the positive one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from stressbench.data import cells
+from stressbench.data.dataset import Coded
+from stressbench.data.names import find, plain
+from stressbench.data.raw import RawTable
+from stressbench.errors import UserError, listed, under
+from stressbench.settings import Cell
+
+MOST_CLASSES = 50
+MOST_FRACTIONAL_CLASSES = 10
+_NEGATIVE_THEN_POSITIVE = (["0", "1"], ["false", "true"], ["no", "yes"])
+
+
+def merge_classes(table: RawTable, classes: Mapping[str, Sequence[Cell]]) -> RawTable:
+    """Give each listed label its class, and leave out the other rows."""
+    found = cells.as_coded(table.frame[table.target])
+    merged: list[str | None] = [None] * (len(found.names) + 1)  # the last place is for empty cells
+    for name, members in classes.items():
+        with under("classes", name):
+            for member in members:
+                position = find("label", member, found.names)
+                if merged[position] not in (None, name):
+                    raise UserError(f"{member!r} is already in class {merged[position]!r}. Keep it in one.")
+                merged[position] = name
+    labels = pd.Series(merged, dtype="str").array.take(found.codes)
+    table = replace(table, frame=table.frame.assign(**{table.target: labels}))
+    return table.keep(~np.asarray(labels.isna()), "whose label is in none of the `classes`")
+
+
+def drop_unlabelled(table: RawTable) -> RawTable:
+    return table.keep(~cells.is_among(table.frame[table.target], cells.MISSING_MARKERS), "that have no label")
+
+
+def read_labels(table: RawTable) -> Coded:
+    labels = cells.as_coded(table.frame[table.target])
+    count = len(labels.names)
+    if count < 2:
+        raise UserError(
+            f"every row has the label {listed(labels.names)}, and a classifier needs two. "
+            "Check `target`, `classes` and `where`.",
+            at=("target",),
+        )
+    fractional = all(isinstance(name, float) for name in labels.names)
+    if count > (MOST_FRACTIONAL_CLASSES if fractional else MOST_CLASSES):
+        raise UserError(
+            f"column {table.target!r} has {count:,} different values, so it holds measurements, not classes. "
+            "Name a column of classes, or group the values under `classes`.",
+            at=("target",),
+        )
+    return labels
+
+
+def find_positive(labels: Coded, named: Cell | None) -> int | None:
+    if named is None:
+        return 1 if [plain(name) for name in labels.names] in _NEGATIVE_THEN_POSITIVE else None
+    with under("positive"):
+        return find("class", named, labels.names)

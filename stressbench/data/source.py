@@ -1,0 +1,136 @@
+"""What every type of dataset shares: the keys that filter and label it, and the steps to a `Dataset`."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveInt
+
+from stressbench.arrays import Vector
+from stressbench.cache import Cache, derive_seed
+from stressbench.data import cells, labels, roles
+from stressbench.data.dataset import Coded, Dataset
+from stressbench.data.features import by_column, read_features
+from stressbench.data.names import find
+from stressbench.data.raw import RawTable
+from stressbench.errors import UserError, under
+from stressbench.registry import Component, Registry
+from stressbench.settings import Cell, Name, OneOrMore
+
+# No recording lasts three years, so larger times are Unix timestamps.
+LONGEST_ELAPSED_S = 1e8
+
+
+class Source(Component):
+    """A type of dataset. It reads a table; the rest is done here, alike for all."""
+
+    key_noun = "key"
+
+    features: OneOrMore[Name] | None = None
+    """The columns to learn from, as names or patterns such as `eda_*`. By default, all without a role."""
+    drop: OneOrMore[Name] = []
+    """Columns to leave out, as names or patterns."""
+    classes: dict[Name, OneOrMore[Cell]] | None = None
+    """Merge labels into these classes. Rows with other labels are left out."""
+    positive: Cell | None = None
+    """The class that counts as a detection. Assumed only for 0/1, false/true and no/yes."""
+    where: dict[Name, OneOrMore[Cell]] = {}
+    """Keep the rows that hold one of these values in each of these columns."""
+    exclude_subjects: OneOrMore[Cell] = []
+    """People to leave out."""
+    sample: PositiveInt | None = None
+    """Keep this many rows, drawn with the config's seed."""
+    missing_values: dict[Name, OneOrMore[Cell]] = {}
+    """Values that mean missing, by column or pattern."""
+    ordinal: dict[Name, list[Cell]] = {}
+    """Worded answers from lowest to highest, by column or pattern. They become 0, 1, 2 and so on."""
+
+    @abstractmethod
+    def read(self, cache: Cache) -> RawTable:
+        """Read or compute the table. Slow work goes through `cache`."""
+
+    def paths(self) -> list[Path]:
+        """The user's own files that this reads."""
+        return []
+
+    def load(self, seed: int = 0, fresh: bool = False) -> Dataset:
+        table = self._filter(self.read(Cache("features", fresh)), seed)
+        roles.require_subject(table)
+        coded = labels.read_labels(table)
+        subjects = _read_subjects(table)
+        features = read_features(table, subjects, self.features, self.drop, self.ordinal)
+        return Dataset(
+            about=table.about,
+            columns=tuple(features.columns),
+            target=table.target,
+            labels=coded,
+            positive=labels.find_positive(coded, self.positive),
+            subjects=subjects,
+            time=_read_time(table, subjects),
+            window=table.window,
+            given_test=None if table.given_test is None else table.given_test[table.frame.index],
+            one_row_per_person=subjects is None and roles.has_unique_person_id(table),
+            left_out=features.left_out,
+            notes=(*table.notes, *features.notes),
+            details=table.details,
+        )
+
+    def _filter(self, table: RawTable, seed: int) -> RawTable:
+        blanked = {
+            name: table.frame[name].mask(cells.is_among(table.frame[name], values))
+            for name, values in by_column(table, self.missing_values, "missing_values").items()
+        }
+        table = replace(table, frame=table.frame.assign(**blanked))
+        table = labels.merge_classes(table, self.classes) if self.classes else labels.drop_unlabelled(table)
+        for name, values in self.where.items():
+            column = table.frame[table.column(name, "where", name)]
+            with under("where", name):
+                table = table.keep(_holds(column, values, "value"), f"by their {name!r}")
+        if self.exclude_subjects:
+            with under("exclude_subjects"):
+                if table.subject is None:
+                    raise UserError("there is no `subject` column to look these up in. Name one.")
+                excluded = _holds(table.frame[table.subject], self.exclude_subjects, "subject")
+            table = table.keep(~excluded, "of the excluded subjects")
+        if table.frame.empty:
+            raise UserError(f"{table.about.name} has no labelled rows left. Check `target` and the filters.")
+        if self.sample:
+            ranks = np.random.default_rng(derive_seed(seed, "sample")).permutation(len(table.frame))
+            table = table.keep(ranks < self.sample, "to draw the sample")
+        return table
+
+
+datasets: Registry[Source] = Registry("dataset", "stressbench.data.sources", implied=("path", "table"))
+
+
+def _holds(column: pd.Series, values: list[Cell], kind: str) -> np.ndarray:
+    """The rows with one of these values. A value that no row holds is taken for a typing mistake."""
+    coded = cells.as_coded(column)
+    return np.isin(coded.codes, [find(kind, value, coded.names) for value in values])
+
+
+def _read_subjects(table: RawTable) -> Coded | None:
+    if table.subject is None:
+        return None
+    column = table.frame[table.subject]
+    subjects = cells.as_coded(column)
+    if (subjects.codes < 0).any():
+        raise UserError(
+            f"{table.place(column.index[subjects.codes.argmin()])}: column {table.subject!r} is empty, "
+            "so the row belongs to no one. Fill in the subject on every row."
+        )
+    return subjects
+
+
+def _read_time(table: RawTable, subjects: Coded | None) -> Vector | None:
+    if table.time is None:
+        return None
+    column = table.frame[table.time]
+    seconds = cells.as_seconds(column, table.place)
+    if not cells.holds_times(column) and seconds.min() < LONGEST_ELAPSED_S:
+        return seconds
+    # People are recorded on different days; what a protocol gives away is the time since each one's start.
+    starts = pd.Series(seconds).groupby(subjects.codes).transform("min") if subjects else seconds.min()
+    return seconds - np.asarray(starts)

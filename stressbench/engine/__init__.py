@@ -1,0 +1,1 @@
+"""Plan the fits, share work between them, and execute them."""

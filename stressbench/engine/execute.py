@@ -1,0 +1,135 @@
+"""Carry out a plan: score every candidate on the inner folds, then fit each winner on its whole fold."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from stressbench import progress
+from stressbench.arrays import Vector
+from stressbench.cache import Cache, code_digest, digest
+from stressbench.components.models import Model
+from stressbench.components.splits.folds import Fold
+from stressbench.engine.plan import Plan
+from stressbench.engine.task import Outcome, Study, Task
+
+
+class Workers(Protocol):
+    def run(self, study: Study, tasks: Sequence[Task]) -> Iterator[dict[str, Outcome]]: ...
+
+
+class Request(NamedTuple):
+    fold: Fold
+    inner: int | None
+    model: Model
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The outcomes of a model's grid within one fold (candidate × inner fold)."""
+
+    outcomes: list[list[Outcome]]
+
+    @property
+    def scores(self) -> Vector:
+        """Each candidate's mean over the inner folds where the metric is defined; NaN if it ever failed."""
+        scores = np.array([[outcome.validation_score for outcome in row] for row in self.outcomes])
+        defined = ~np.isnan(scores).all(axis=0)
+        return scores[:, defined].mean(axis=1) if defined.any() else np.full(len(scores), np.nan)
+
+    @property
+    def best(self) -> int | None:
+        scores = self.scores
+        return None if np.isnan(scores).all() else int(np.nanargmax(scores))
+
+    @property
+    def errors(self) -> list[str]:
+        return [outcome.error for row in self.outcomes for outcome in row if outcome.error]
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One labelled model on one fold."""
+
+    outcome: Outcome
+    search: Search | None
+
+
+class Executor:
+    def __init__(self, plan: Plan, workers: Workers, fresh: bool = False) -> None:
+        experiment = plan.experiment
+        training_metrics = tuple(experiment.metrics) if experiment.training_scores else ()
+        self.plan, self.workers, self.cache = plan, workers, Cache("fits", fresh)
+        self.study = Study(
+            plan.dataset, experiment.seed, experiment.tuning.folds, experiment.tuning_metric, training_metrics
+        )
+        self._model_keys: dict[int, str] = {}
+
+    def execute(self) -> dict[tuple[str, Fold], Fit]:
+        """Every model's fit on every fold, by label and fold."""
+        plan = self.plan
+        searches = self.search()
+        winners = {}
+        for fold in plan.inner_counts:
+            for label, model in plan.models.items():
+                best = searches[label, fold].best if (label, fold) in searches else 0
+                if best is not None:
+                    winners[label, fold] = Request(fold, None, model.candidates[best])
+        outcomes = dict(zip(winners, self._obtain(list(winners.values()), "Fitting"), strict=True))
+        for key, search in searches.items():
+            if key not in winners:
+                undefined = f"`{self.study.tuning_metric.type}` is undefined on every inner fold. Tune on another."
+                outcomes[key] = Outcome(error=next(iter(search.errors), undefined))
+        return {key: Fit(outcome, searches.get(key)) for key, outcome in outcomes.items()}
+
+    def search(self) -> dict[tuple[str, Fold], Search]:
+        grids = {
+            (label, fold): [
+                [Request(fold, inner, candidate) for inner in range(count)] for candidate in model.candidates
+            ]
+            for fold, count in self.plan.inner_counts.items()
+            for label, model in self.plan.models.items()
+            if len(model.candidates) > 1
+        }
+        requests = [request for grid in grids.values() for row in grid for request in row]
+        outcomes = iter(self._obtain(requests, "Searching"))
+        return {key: Search([[next(outcomes) for _ in row] for row in grid]) for key, grid in grids.items()}
+
+    def _obtain(self, requests: list[Request], activity: str) -> list[Outcome]:
+        """Take outcomes from the cache, and compute the others, one task for each fold."""
+        keys = [self._key(request) for request in requests]
+        outcomes: dict[str, Outcome] = {}
+        waiting: dict[tuple[Fold, int | None], dict[str, Model]] = {}
+        for key, (fold, inner, model) in dict(zip(keys, requests, strict=True)).items():
+            if stored := self.cache.get(key):
+                outcomes[key] = replace(stored, cached=True)
+            else:
+                waiting.setdefault((fold, inner), {})[key] = model
+        tasks = [Task(fold, inner, models) for (fold, inner), models in waiting.items()]
+        if tasks:
+            with progress.track(activity, sum(len(task.models) for task in tasks)) as advance:
+                for finished in self.workers.run(self.study, tasks):
+                    self._store(finished)
+                    outcomes |= finished
+                    advance(len(finished))
+        return [outcomes[key] for key in keys]
+
+    def _store(self, outcomes: Mapping[str, Outcome]) -> None:
+        for key, outcome in outcomes.items():
+            if outcome.error is None:
+                self.cache.put(key, outcome)
+
+    def _key(self, request: Request) -> str:
+        """A hash of all that the outcome depends on. Labels and the order of execution are not among it."""
+        study, (fold, inner, model) = self.study, request
+        if id(model) not in self._model_keys:
+            steps = [model.preprocess.model_dump(), model.selector and model.selector.dump()]
+            columns = [column.name for column in model.columns(study.dataset)]
+            shared = [code_digest("."), study.dataset.fingerprint, study.seed]
+            self._model_keys[id(model)] = digest(shared, model.identity, steps, columns)
+        if inner is None:
+            scoring = [metric.type for metric in study.training_metrics]
+        else:
+            scoring = [study.tuning_metric.type, f"inner fold {inner} of {study.inner_folds}"]
+        return digest([self._model_keys[id(model)], fold.fingerprint, fold.unit, scoring])

@@ -1,0 +1,108 @@
+"""Everything that a run will do, checked before any fit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stressbench.components.models import Model
+from stressbench.components.models.baselines import baselines
+from stressbench.components.splits.folds import UNIT_NOUNS, Fold
+from stressbench.config.experiment import Experiment
+from stressbench.data.dataset import Dataset
+from stressbench.errors import UserError, listed, under
+
+MOST_FITS = 5_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    experiment: Experiment
+    dataset: Dataset
+    models: Mapping[str, Model]  # by label, baselines last
+    splits: Mapping[str, list[Fold]]
+
+    @cached_property
+    def inner_counts(self) -> dict[Fold, int]:
+        """The number of inner folds in each fold; none where nothing is searched."""
+        searching = any(len(model.candidates) > 1 for model in self.models.values())
+        wanted = self.experiment.tuning.folds
+        return {
+            fold: fold.inner_count(self.dataset, wanted) if searching else 0
+            for folds in self.splits.values()
+            for fold in folds
+        }
+
+    def count_fits(self, model: str, split: str) -> int:
+        """How many fits a plain script would make. Sharing and the cache save many of them."""
+        candidates = len(self.models[model].candidates)
+        searched = candidates if candidates > 1 else 0
+        return sum(1 + searched * self.inner_counts[fold] for fold in self.splits[split])
+
+    @property
+    def fits(self) -> int:
+        return sum(self.count_fits(model, split) for model in self.models for split in self.splits)
+
+
+def make_plan(experiment: Experiment, fresh: bool = False) -> Plan:
+    with under("dataset"):
+        dataset = experiment.dataset.load(experiment.seed, fresh)
+    _check_metrics(experiment, dataset)
+    _check_models(experiment, dataset)
+    models = {label: variant.component for label, variant in experiment.model_variants.items()}
+    models |= {label: model for label, model in baselines(dataset).items() if label not in models}
+    splits = {}
+    for label, variant in experiment.split_variants.items():
+        with under("splits", variant.origin):
+            splits[label] = variant.component.make(dataset, experiment.seed)
+    plan = Plan(experiment, dataset, models, splits)
+    _check_folds(plan)
+    if plan.fits > MOST_FITS:
+        raise UserError(
+            f"this needs {plan.fits:,} fits, and the limit is {MOST_FITS:,}. Use smaller grids or fewer folds.",
+            at=("models",),
+        )
+    return plan
+
+
+def _check_metrics(experiment: Experiment, dataset: Dataset) -> None:
+    for metric in [*experiment.metrics, experiment.tuning_metric]:
+        if metric.needs_positive and dataset.positive is None:
+            raise UserError(
+                f"`{metric.type}` needs to know which class is a detection. "
+                f"Give the dataset a `positive`: one of {listed(dataset.classes)}.",
+                at=("metrics",),
+            )
+
+
+def _check_models(experiment: Experiment, dataset: Dataset) -> None:
+    for variant in experiment.model_variants.values():
+        try:
+            for candidate in variant.component.candidates:
+                candidate.check(dataset)
+        except UserError as error:
+            own = experiment.models[variant.origin].model_fields_set
+            is_inherited = error.at[:1] in (("selector",), ("preprocess",)) and error.at[0] not in own
+            error.at = error.at if is_inherited else ("models", variant.origin, *error.at)
+            raise
+
+
+def _check_folds(plan: Plan) -> None:
+    dataset = plan.dataset
+    for label, folds in plan.splits.items():
+        at = ("splits", plan.experiment.split_variants[label].origin)
+        for fold in folds:
+            trained = np.flatnonzero(np.bincount(dataset.labels.codes[fold.train]))
+            if len(trained) < 2:
+                raise UserError(
+                    f"fold {fold.number} would train on the class {dataset.classes[trained[0]]!r} alone, since "
+                    f"the others lie in too few {UNIT_NOUNS[fold.unit]}. Add data, or choose another split.",
+                    at,
+                )
+            if plan.inner_counts[fold] == 1:
+                raise UserError(
+                    f"a `search` needs two or more {UNIT_NOUNS[fold.unit]} to train on, and fold {fold.number} "
+                    "has one. Fix the parameters instead.",
+                    at,
+                )

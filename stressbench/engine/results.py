@@ -1,0 +1,152 @@
+"""Gather the fits of a run into tables."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stressbench.components.metrics import Answers
+from stressbench.components.models import Prediction
+from stressbench.components.splits.folds import Fold
+from stressbench.data.dataset import Coded
+from stressbench.engine.execute import Fit
+from stressbench.engine.ledger import Cost
+from stressbench.engine.plan import Plan
+
+PLACE = ["model", "split", "repeat", "fold"]
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    folds: pd.DataFrame
+    predictions: pd.DataFrame
+    details: dict[str, pd.DataFrame]
+    failures: list[str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class _Entry:
+    model: str
+    split: str
+    fold: Fold
+    fit: Fit
+    prediction: Prediction
+
+    @property
+    def place(self) -> dict[str, Any]:
+        return dict(zip(PLACE, [self.model, self.split, self.fold.repeat, self.fold.number], strict=True))
+
+    @property
+    def search_costs(self) -> set[Cost]:
+        grid = self.fit.search.outcomes if self.fit.search else []
+        return {cost for row in grid for outcome in row for cost in outcome.costs}
+
+
+def gather(plan: Plan, fits: Mapping[tuple[str, Fold], Fit]) -> Results:
+    entries, failures = [], []
+    for split, folds in plan.splits.items():
+        for model in plan.models:
+            own = [(fold, fits[model, fold]) for fold in folds]
+            # A mean over the folds that happened to work would not compare with the others' means.
+            if errors := [f"fold {fold.number}: {fit.outcome.error}" for fold, fit in own if fit.outcome.error]:
+                failures.append(f"Model {model!r} failed on split {split!r}, {errors[0]}")
+                continue
+            entries += [_Entry(model, split, fold, fit, p) for fold, fit in own if (p := fit.outcome.prediction)]
+    users = Counter(cost for entry in entries for cost in entry.search_costs | entry.fit.outcome.costs)
+    details = defaultdict(list)
+    for entry in entries:
+        for name, table in _details(plan, entry):
+            details[name].append(pd.DataFrame(entry.place | dict(table.items())))
+    return Results(
+        folds=pd.DataFrame([_fold_row(plan, entry, users) for entry in entries]),
+        predictions=_predictions(plan, entries),
+        details={**plan.dataset.details, **{name: pd.concat(parts) for name, parts in details.items()}},
+        failures=failures,
+        warnings=sorted({f"{entry.model}: {warning}" for entry in entries for warning in _warnings(entry.fit)}),
+    )
+
+
+def _fold_row(plan: Plan, entry: _Entry, users: Counter[Cost]) -> dict[str, Any]:
+    dataset, fold, prediction = plan.dataset, entry.fold, entry.prediction
+    outcome, search = entry.fit.outcome, entry.fit.search
+    true = dataset.labels.codes[fold.test]
+    answers = Answers(true, prediction.labels, prediction.scores, len(dataset.classes), dataset.positive)
+    best = (search.best if search else None) or 0
+    search_costs = entry.search_costs
+    searched = [outcome for row in search.outcomes for outcome in row] if search else []
+    return entry.place | {
+        "n_train": fold.n_train,
+        "n_test": len(fold.test),
+        **{metric.type: metric.score(answers) for metric in plan.experiment.metrics},
+        **{f"train_{name}": score for name, score in outcome.training_scores.items()},
+        "search_s": _seconds(search_costs),
+        "fit_s": _seconds(cost for cost in outcome.costs if cost.phase == "fit"),
+        "predict_s": _seconds(cost for cost in outcome.costs if cost.phase == "predict"),
+        "shared_s": _seconds(cost for cost in search_costs | outcome.costs if users[cost] > 1),
+        "cached": any(part.cached for part in [outcome, *searched]),
+        "validation_score": search.scores[best] if search else np.nan,
+        "parameters": _json(plan.models[entry.model].grid()[best]),
+        "features": _json(outcome.chosen) if outcome.chosen else None,
+    }
+
+
+def _seconds(costs: Iterable[Cost]) -> float:
+    return round(sum(cost.seconds for cost in costs), 6)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _details(plan: Plan, entry: _Entry) -> Iterator[tuple[str, pd.DataFrame]]:
+    yield from entry.prediction.details.items()
+    outcome = entry.fit.outcome
+    if ranking := outcome.ranking:
+        selected = [name in outcome.chosen for name in ranking]
+        yield (
+            "rankings",
+            pd.DataFrame({"feature": list(ranking), "score": ranking.values(), "selected": selected}),
+        )
+    if search := entry.fit.search:
+        grid = [_json(point) for point in plan.models[entry.model].grid()]
+        yield "searches", pd.DataFrame({"parameters": grid, "validation_score": search.scores})
+
+
+def _warnings(fit: Fit) -> Iterator[str]:
+    yield from fit.outcome.warnings
+    if fit.search and fit.search.errors:
+        yield f"the search skipped candidates that failed. {fit.search.errors[0]}"
+
+
+def _predictions(plan: Plan, entries: list[_Entry]) -> pd.DataFrame:
+    dataset = plan.dataset
+    rows = np.concatenate([entry.fold.test for entry in entries])
+    places = pd.DataFrame([entry.place for entry in entries]).astype({"model": "category", "split": "category"})
+    sizes = [len(entry.fold.test) for entry in entries]
+    table: dict[str, Any] = {name: column.array.repeat(sizes) for name, column in places.items()}
+    table["row"] = rows
+    table["subject"] = _named(dataset.subjects, dataset.subjects.codes[rows]) if dataset.subjects else None
+    if dataset.time is not None:
+        table["time"] = dataset.time[rows]
+    table["true"] = _named(dataset.labels, dataset.labels.codes[rows])
+    table["predicted"] = _named(dataset.labels, np.concatenate([entry.prediction.labels for entry in entries]))
+    for prefix, matrices in [
+        ("p", [entry.prediction.probabilities for entry in entries]),
+        ("margin", [entry.prediction.margins for entry in entries]),
+    ]:
+        if any(matrix is not None for matrix in matrices):
+            for code, name in enumerate(dataset.classes):
+                parts = (np.full(n, np.nan) if m is None else m[:, code] for n, m in zip(sizes, matrices, strict=True))
+                table[f"{prefix}_{name}"] = np.concatenate(list(parts))
+    return pd.DataFrame(table, copy=False)
+
+
+def _named(coded: Coded, codes: np.ndarray) -> Any:
+    # Millions of rows share a few words, which a categorical stores once.
+    is_text = isinstance(coded.names[0], str)
+    return pd.Categorical.from_codes(codes, coded.names) if is_text else coded.decode(codes)

@@ -1,0 +1,136 @@
+"""A task fits some models on one fold. It needs nothing but its arguments, so it can run anywhere."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from stressbench.arrays import Rows
+from stressbench.components.metrics import Answers, Metric
+from stressbench.components.models import Model, Prediction
+from stressbench.components.splits.folds import Fold
+from stressbench.data.dataset import Dataset
+from stressbench.engine.ledger import Cost, Step
+from stressbench.engine.workspace import FoldContext, FoldWorkspace
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """What all the tasks of a run have in common."""
+
+    dataset: Dataset
+    seed: int
+    inner_folds: int
+    tuning_metric: Metric
+    training_metrics: tuple[Metric, ...] = ()
+    _last_dealt: dict[str, list[Fold]] = field(default_factory=dict)
+
+    def inner_fold(self, fold: Fold, number: int) -> Fold:
+        # The inner tasks of a fold follow each other, so remembering one fold is enough.
+        key = fold.fingerprint + fold.unit
+        dealt = self._last_dealt.get(key) or fold.inner(self.dataset, self.inner_folds, self.seed)
+        self._last_dealt.clear()
+        self._last_dealt[key] = dealt
+        return dealt[number]
+
+    def answers(self, rows: Rows, prediction: Prediction) -> Answers:
+        data = self.dataset
+        return Answers(data.labels.codes[rows], prediction.labels, prediction.scores, len(data.classes), data.positive)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    fold: Fold
+    # The inner fold to use instead. Workers deal it themselves, since all of them would not fit in memory.
+    inner: int | None
+    models: Mapping[str, Model]  # by the key of their outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One model on one fold. An inner fold keeps its score and not its predictions."""
+
+    error: str | None = None
+    validation_score: float = float("nan")
+    prediction: Prediction | None = None
+    training_scores: Mapping[str, float] = field(default_factory=dict)
+    chosen: tuple[str, ...] = ()
+    ranking: Mapping[str, float] = field(default_factory=dict)
+    costs: frozenset[Cost] = frozenset()
+    warnings: frozenset[str] = frozenset()
+    cached: bool = False
+
+
+_heard: ContextVar[set[str]] = ContextVar("warnings of the running model")
+
+
+def _note_warning(message: Warning | str, category: type[Warning], *location: Any, **more: Any) -> None:
+    _heard.get(set()).add(f"{category.__name__}: {str(message).strip().splitlines()[0]}")
+
+
+def import_libraries(dataset: Dataset, models: Iterable[Model]) -> None:
+    names: set[str] = set()
+    for model in models:
+        width = model.selector.k if model.selector else sum(column.width for column in model.columns(dataset))
+        names.update(model.preprocess.libraries(), model.selector.imports if model.selector else ())
+        names.update(name for part in model.walk() if isinstance(part, Model) for name in part.libraries(width))
+    for name in sorted(names):
+        import_module(name)
+
+
+def run_task(study: Study, task: Task, threads: int) -> dict[str, Outcome]:
+    """`threads` are the cores that no other task is using."""
+    models = list(task.models.values())
+    import_libraries(study.dataset, models)
+    # `catch_warnings` is not safe in threads. The caller restores this hook.
+    warnings.showwarning = _note_warning
+    fold = task.fold if task.inner is None else study.inner_fold(task.fold, task.inner)
+    context = FoldContext(study.dataset, fold, study.seed, models, threads)
+
+    def attempt(model: Model) -> Outcome:
+        return _attempt(study, FoldWorkspace(context, model), is_inner=task.inner is not None)
+
+    # Libraries get one thread each: their sums, and so the predictions, can depend on the number.
+    with threadpool_limits(1):
+        if threads > 1 and all(model.threaded for model in models):
+            with ThreadPoolExecutor(threads, initializer=threadpool_limits, initargs=(1,)) as pool:
+                return dict(zip(task.models, pool.map(attempt, models), strict=True))
+        return dict(zip(task.models, map(attempt, models), strict=True))
+
+
+def _attempt(study: Study, work: FoldWorkspace, is_inner: bool) -> Outcome:
+    heard: set[str] = set()
+    _heard.set(heard)
+    testing, training = Step("predict"), Step("predict")
+    try:
+        prediction = testing.compute(lambda: work.predicted(work.owner))
+        outcome = Outcome(costs=testing.costs())
+        if is_inner:
+            score = study.tuning_metric.score(study.answers(work.context.fold.test, prediction))
+            outcome = replace(outcome, validation_score=score)
+        else:
+            outcome = replace(
+                outcome,
+                prediction=prediction,
+                training_scores=training.compute(lambda: _training_scores(study, work)),
+                chosen=tuple(work.prepared.chosen) if work.owner.selector else (),
+                ranking=work.prepared.ranking,
+            )
+    except Exception as error:  # one failing model must not cost the others their results
+        outcome = Outcome(error=f"{type(error).__name__}: {error}")
+    testing.release()
+    training.release()
+    return replace(outcome, warnings=frozenset(heard))
+
+
+def _training_scores(study: Study, work: FoldWorkspace) -> dict[str, float]:
+    if not study.training_metrics:
+        return {}
+    prediction = replace(work, scores_training_rows=True).predicted(work.owner)
+    answers = study.answers(work.context.train, prediction)
+    return {metric.type: metric.score(answers) for metric in study.training_metrics}

@@ -1,0 +1,37 @@
+"""Spread tasks over this machine's cores."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from joblib import Parallel, delayed, effective_n_jobs
+from threadpoolctl import threadpool_limits
+
+from stressbench.engine.task import Outcome, Study, Task, import_libraries, run_task
+from stressbench.errors import UserError
+
+
+@dataclass(frozen=True)
+class LocalWorkers:
+    jobs: int | None = None  # by default, every core
+
+    def __post_init__(self) -> None:
+        if self.jobs == 0:
+            raise UserError("--jobs 0: give the number of cores to use, or -1 for all.")
+
+    def run(self, study: Study, tasks: Sequence[Task]) -> Iterator[dict[str, Outcome]]:
+        """Yield each task's outcomes as it finishes."""
+        if not tasks:
+            return
+        cores = effective_n_jobs(self.jobs or -1)
+        workers = min(cores, len(tasks))
+        models = {id(model): model for task in tasks for model in task.models.values()}.values()
+        in_this_process = workers == 1 or all(model.threaded for model in models)
+        if in_this_process:
+            import_libraries(study.dataset, models)
+        # Tasks of the last round may borrow the cores that it leaves idle.
+        last_round = len(tasks) % cores
+        threads = [1] * (len(tasks) - last_round) + [cores // max(last_round, 1)] * last_round
+        parallel = Parallel(workers, "threading" if in_this_process else "loky", return_as="generator_unordered")
+        with threadpool_limits(1), warnings.catch_warnings():
+            yield from parallel(delayed(run_task)(study, *work) for work in zip(tasks, threads, strict=True))

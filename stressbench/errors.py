@@ -1,0 +1,46 @@
+"""Errors meant for users: each names the place, the cause and the fix."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from typing import TypeAlias
+
+Key: TypeAlias = tuple[str | int, ...]
+
+MOST_NAMES_LISTED = 12
+
+
+class UserError(ValueError):
+    """A mistake in a config, a file or a command, shown without a traceback.
+
+    `at` is the config key to blame. Whoever knows the config file turns it into a line number.
+    """
+
+    def __init__(self, message: str, at: Key = ()) -> None:
+        super().__init__(message)
+        self.at = at
+
+
+@contextmanager
+def under(*key: str | int) -> Iterator[None]:
+    """Place the errors raised inside below a config key."""
+    try:
+        yield
+    except UserError as error:
+        error.at = (*key, *error.at)
+        raise
+
+
+def listed(names: Iterable[object]) -> str:
+    quoted = [repr(str(name)) for name in names]
+    hidden = len(quoted) - MOST_NAMES_LISTED
+    return ", ".join(quoted[:MOST_NAMES_LISTED]) + (f" and {hidden:,} more" if hidden > 0 else "")
+
+
+def unknown(kind: str, name: object, known: Iterable[object]) -> str:
+    """Say that a name is unknown, and offer the nearest valid one."""
+    choices = {str(choice).casefold(): str(choice) for choice in known}
+    problem = f"unknown {kind} {str(name)!r}."
+    if nearest := get_close_matches(str(name).casefold(), choices, n=1):
+        return f"{problem} Did you mean {choices[nearest[0]]!r}?"
+    return f"{problem} Choose from {listed(choices.values())}." if choices else f"{problem} Remove it."

@@ -1,0 +1,133 @@
+"""From a name in a config to the component that it means."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterator
+from functools import cache
+from importlib import import_module
+from importlib.metadata import entry_points
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, ValidationInfo
+from pydantic_core import CoreSchema, core_schema
+
+from stressbench.errors import UserError, unknown
+from stressbench.settings import Settings, reject
+
+ENTRY_POINT_GROUP = "stressbench.components"
+
+
+class Component(Settings):
+    """One definition: a name, validated parameters, and what it does."""
+
+    key_noun = "parameter"
+    type: ClassVar[str]
+
+    @classmethod
+    def summary(cls) -> str:
+        return " ".join(inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0].split())
+
+    def dump(self) -> dict[str, Any]:
+        """The component as a config writes it, with its defaults filled in."""
+        return {"type": self.type, **self.model_dump(mode="json")}
+
+    def updated(self, changes: dict[str, Any]) -> Self:
+        """A validated copy. Keys may be dotted, as in `selector.k`."""
+        written = self.dump()
+        del written["type"]
+        for dotted, value in changes.items():
+            assign(written, dotted.split("."), value)
+        return self.model_validate(written)
+
+    def walk(self) -> Iterator["Component"]:
+        """This component and all that it holds."""
+        yield self
+        for _, value in self:
+            held = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+            for item in held:
+                if isinstance(item, Component):
+                    yield from item.walk()
+
+
+def assign(written: dict[str, Any], key: list[str], value: Any) -> None:
+    """Set a nested key. A component that was written as a bare name gains a mapping."""
+    first, *rest = key
+    if not rest:
+        written[first] = value
+        return
+    below = written.get(first)
+    written[first] = dict(below) if isinstance(below, dict) else {"type": below} if below else {}
+    assign(written[first], rest, value)
+
+
+C = TypeVar("C", bound=Component)
+Definition = TypeVar("Definition", bound=type[Component])
+
+
+class Registry(Generic[C]):
+    """The components of one kind. Every module of `package` is searched, so a new one needs no list.
+
+    `Annotated[Model, models]` is the type of a config field that holds one.
+    """
+
+    def __init__(self, kind: str, package: str, implied: tuple[str, str] | None = None) -> None:
+        self.kind = kind
+        self._package = package
+        self.implied = implied  # (key, type): the type that this key implies where none is given
+        self._definitions: dict[str, type[C]] = {}
+
+    def register(self, name: str) -> Callable[[Definition], Definition]:
+        def add(definition: Any) -> Any:
+            if name in self._definitions:
+                raise UserError(f"two {self.kind}s are named {name!r}. Rename or uninstall the plug-in.")
+            definition.type = name
+            self._definitions[name] = definition
+            return definition
+
+        return add
+
+    def all(self) -> dict[str, type[C]]:
+        _import_modules(self._package)
+        _import_plug_ins()
+        return dict(sorted(self._definitions.items()))
+
+    def parse(self, written: Any, context: Any = None) -> C:
+        """Build a component from its name, or from a mapping of `type` and parameters."""
+        if type(written) in self._definitions.values():
+            return written
+        if not isinstance(written, str | dict):
+            reject(f"write a {self.kind} as its name, or as a mapping of `type` and its parameters.")
+        parameters = {"type": written} if isinstance(written, str) else dict(written)
+        if self.implied and self.implied[0] in parameters:
+            parameters.setdefault("type", self.implied[1])
+        if "type" not in parameters:
+            hint = f" or `{self.implied[0]}`" if self.implied else ""
+            reject(f"`type`{hint} is missing. `stressbench list {self.kind}` shows the choices.")
+        name = str(parameters.pop("type"))
+        _import_modules(self._package)
+        if name not in self._definitions and name not in self.all():
+            reject(unknown(self.kind, name, self.all()), "type")
+        return self._definitions[name].model_validate(parameters, context=context)
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        def validate(written: Any, info: ValidationInfo) -> C:
+            return self.parse(written, info.context)
+
+        serializer = core_schema.plain_serializer_function_ser_schema(lambda component: component.dump())
+        return core_schema.with_info_plain_validator_function(validate, serialization=serializer)
+
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        # Components nest in each other, so `config.schema` defines each kind once and links to it.
+        return {"x-component": self.kind}
+
+
+@cache
+def _import_modules(name: str) -> None:
+    for module in pkgutil.iter_modules(getattr(import_module(name), "__path__", [])):
+        import_module(f"{name}.{module.name}")
+
+
+@cache
+def _import_plug_ins() -> None:
+    for entry_point in entry_points(group=ENTRY_POINT_GROUP):
+        entry_point.load()

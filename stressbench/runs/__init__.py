@@ -1,0 +1,1 @@
+"""The run folder. No other package knows the names of its files."""

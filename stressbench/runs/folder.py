@@ -1,0 +1,126 @@
+"""Write a run folder, without ever losing what was there."""
+
+import logging
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from stressbench.cache import cache_folder, digest, replacing
+from stressbench.config.document import to_yaml
+from stressbench.config.experiment import Experiment
+from stressbench.data.reading import tidy
+from stressbench.data.sources.table import SAVED_FRAME
+from stressbench.data.writing import write_table
+from stressbench.engine.results import Results
+from stressbench.errors import UserError
+from stressbench.runs.manifest import Manifest, now
+from stressbench.runs.run import CONFIG, DETAILS, MANIFEST, PREDICTIONS, TABLES, Run, read_manifest
+
+log = logging.getLogger(__name__)
+
+RESULTS = Path("results")
+_MOVED_ASIDE = re.compile(r".*\.replaced-\d+")
+
+
+@dataclass(frozen=True)
+class RunWriter:
+    folder: Path
+
+    def save_config(self, experiment: Experiment) -> None:
+        frame = getattr(experiment.dataset, "path", None)
+        if isinstance(frame, pd.DataFrame):
+            frame = tidy(frame)
+            # Parquet has no column of mixed types.
+            write_table(
+                frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "object"], "str")),
+                self.folder / SAVED_FRAME,
+            )
+        self._save_text(CONFIG, to_yaml(experiment.dump()))
+
+    def save_results(self, results: Results) -> None:
+        self.save_csv("folds", results.folds)
+        with replacing(self.folder / PREDICTIONS) as scratch:
+            # Without the schema, readers get plain text in place of categoricals.
+            repetitive = ["model", "split", "repeat", "fold", "subject", "true", "predicted"]
+            results.predictions.to_parquet(scratch, index=False, store_schema=False, use_dictionary=repetitive)
+        for name, table in results.details.items():
+            self.save_detail(name, table)
+
+    def save_csv(self, name: str, table: pd.DataFrame) -> None:
+        write_table(table, self.folder / f"{name}.csv")
+
+    def save_detail(self, name: str, table: pd.DataFrame) -> None:
+        write_table(table, self.folder / DETAILS / f"{name}.parquet")
+
+    def save_tables(self, texts: Mapping[str, str]) -> None:
+        for name, text in texts.items():
+            self._save_text(f"{TABLES}/{name}", text)
+
+    def finish(self, manifest: Manifest, problems: list[str], warnings: list[str]) -> Run:
+        ending = {"status": "finished", "finished": now(), "problems": problems, "warnings": warnings}
+        self.save_manifest(manifest.model_copy(update=ending))
+        return Run(self.folder)
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        self._save_text(MANIFEST, manifest.model_dump_json(indent=2) + "\n")
+
+    def _save_text(self, name: str, text: str) -> None:
+        with replacing(self.folder / name) as scratch:
+            scratch.write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def claim(folder: Path, manifest: Manifest) -> Iterator[RunWriter]:
+    """Hold a folder for one run. What an earlier run with the same inputs left there is written over."""
+    folder = folder.resolve()
+    with _locked(folder):
+        earlier = _earlier_run(folder)
+        if earlier and earlier.inputs_hash != manifest.inputs_hash:
+            _move_aside(folder)
+        writer = RunWriter(folder)
+        if not (folder / MANIFEST).exists():
+            writer.save_manifest(manifest)
+        yield writer
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    # The lock lives elsewhere, since the folder itself may be moved.
+    lock = FileLock(cache_folder() / "locks" / digest(str(folder)))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        log.info("Waiting for another run that is writing to %s.", folder)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _earlier_run(folder: Path) -> Manifest | None:
+    if (folder / MANIFEST).exists():
+        return read_manifest(folder)
+    leftovers = ("*.partial", ".DS_Store", ".gitkeep")
+    if folder.is_file() or any(not any(map(entry.match, leftovers)) for entry in folder.glob("*")):
+        raise UserError(f"{folder} holds files that are not a run. Name a new or empty folder with --out.")
+    return None
+
+
+def _move_aside(folder: Path) -> None:
+    names = (folder.with_name(f"{folder.name}.replaced-{number}") for number in count(1))
+    aside = folder.rename(next(name for name in names if not name.exists()))
+    log.info("Moved the earlier run, which had other inputs, to %s.", aside)
+
+
+def current_runs(parent: Path) -> list[Run]:
+    """The finished runs in a folder, less those that were moved aside."""
+    folders = sorted(path.parent for path in parent.glob(f"*/{MANIFEST}"))
+    runs = [Run(folder) for folder in folders if not _MOVED_ASIDE.fullmatch(folder.name)]
+    return [run for run in runs if run.manifest.status == "finished"]

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: windows and their features."""
