@@ -9,10 +9,12 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "Run": "runs.run",
     "UserError": "errors",
+    "audit": "api.audit",
     "compare": "api.compare",
     "features": "api.datasets",
     "fetch": "api.datasets",
     "load": "api.run",
+    "reproduce": "api.reproduce",
     "run": "api.run",
     "schema": "config.schema",
 }

@@ -22,6 +22,8 @@ class Component(Settings):
 
     key_noun = "parameter"
     type: ClassVar[str]
+    #: Parameters that make a small, valid instance. The contract tests run on it.
+    example: ClassVar[dict[str, Any]] = {}
 
     @classmethod
     def summary(cls) -> str:

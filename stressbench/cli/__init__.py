@@ -34,7 +34,13 @@ def _options(
 
 def build_app() -> typer.Typer:
     """Each module in `commands` is one command: its name, and its function `command`."""
-    app = typer.Typer(callback=_options, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = typer.Typer(
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     for name in sorted(names, key=[*FIRST_IN_HELP, *names].index):
         app.command(name)(import_module(f"{commands.__name__}.{name}").command)

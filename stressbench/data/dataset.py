@@ -76,6 +76,7 @@ class Dataset:
     one_row_per_person: bool = False  # a unique id says so
     left_out: Mapping[str, str] = field(default_factory=dict)  # column: reason
     notes: tuple[str, ...] = ()
+    test_data_used: tuple[str, ...] = ()  # steps that the config asked for, and that look at test rows
     details: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # further tables for the run folder
 
     def __len__(self) -> int:

@@ -35,6 +35,7 @@ class RawTable:
     given_test: Mask | None = None
     left_out: Mapping[str, str] = field(default_factory=dict)  # column: why it can never be a feature
     notes: tuple[str, ...] = ()
+    test_data_used: tuple[str, ...] = ()
     details: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     def column(self, name: str, *key: str) -> str:

@@ -22,7 +22,7 @@ def read_table(path: Path) -> pd.DataFrame:
         if path.suffix.lower() == ".parquet":
             frame = pd.read_parquet(path)
         else:
-            frame = pd.read_csv(path, keep_default_na=False, na_values=[""], float_precision="round_trip")
+            frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
     except (ValueError, OSError) as error:
         raise UserError(f"cannot read {path}: {error}. Save it as a UTF-8 CSV file or as Parquet.") from error
     frame = tidy(frame)

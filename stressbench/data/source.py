@@ -74,6 +74,7 @@ class Source(Component):
             one_row_per_person=subjects is None and roles.has_unique_person_id(table),
             left_out=features.left_out,
             notes=(*table.notes, *features.notes),
+            test_data_used=table.test_data_used,
             details=table.details,
         )
 

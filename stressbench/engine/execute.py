@@ -124,7 +124,7 @@ class Executor:
         """A hash of all that the outcome depends on. Labels and the order of execution are not among it."""
         study, (fold, inner, model) = self.study, request
         if id(model) not in self._model_keys:
-            steps = [model.preprocess.model_dump(), model.selector and model.selector.dump()]
+            steps = [model.preprocess.model_dump(), model.selector and model.selector.dump(), model.smooth]
             columns = [column.name for column in model.columns(study.dataset)]
             shared = [code_digest("."), study.dataset.fingerprint, study.seed]
             self._model_keys[id(model)] = digest(shared, model.identity, steps, columns)

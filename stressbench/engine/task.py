@@ -8,11 +8,13 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from stressbench.arrays import Rows
 from stressbench.components.metrics import Answers, Metric
 from stressbench.components.models import Model, Prediction
+from stressbench.components.smoothing import trailing_mean
 from stressbench.components.splits.folds import Fold
 from stressbench.data.dataset import Dataset
 from stressbench.engine.ledger import Cost, Step
@@ -108,7 +110,7 @@ def _attempt(study: Study, work: FoldWorkspace, is_inner: bool) -> Outcome:
     _heard.set(heard)
     testing, training = Step("predict"), Step("predict")
     try:
-        prediction = testing.compute(lambda: work.predicted(work.owner))
+        prediction = testing.compute(lambda: _predict(work, work.context.fold.test))
         outcome = Outcome(costs=testing.costs())
         if is_inner:
             score = study.tuning_metric.score(study.answers(work.context.fold.test, prediction))
@@ -128,9 +130,21 @@ def _attempt(study: Study, work: FoldWorkspace, is_inner: bool) -> Outcome:
     return replace(outcome, warnings=frozenset(heard))
 
 
+def _predict(work: FoldWorkspace, rows: Rows) -> Prediction:
+    prediction, dataset = work.predicted(work.owner), work.context.dataset
+    if not work.owner.smooth or dataset.time is None:
+        return prediction
+    shares = prediction.probabilities
+    if shares is None:
+        shares = np.eye(len(dataset.classes))[prediction.labels]
+    people = dataset.subjects.codes[rows] if dataset.subjects else np.zeros(len(rows), dtype=np.intp)
+    smoothed = Prediction.from_probabilities(trailing_mean(shares, dataset.time[rows], people, work.owner.smooth))
+    return replace(smoothed, details=prediction.details)
+
+
 def _training_scores(study: Study, work: FoldWorkspace) -> dict[str, float]:
     if not study.training_metrics:
         return {}
-    prediction = replace(work, scores_training_rows=True).predicted(work.owner)
+    prediction = _predict(replace(work, scores_training_rows=True), work.context.train)
     answers = study.answers(work.context.train, prediction)
     return {metric.type: metric.score(answers) for metric in study.training_metrics}

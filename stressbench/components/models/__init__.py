@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, Literal, Protocol, Self, TypeAlias,
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, NonNegativeFloat, ValidationError, model_validator
 
 from stressbench.arrays import Labels, Matrix, Rows
 from stressbench.cache import digest
@@ -126,6 +126,8 @@ class Model(Component):
     """This model's own selector; `null` for none."""
     preprocess: Preprocess = Preprocess()
     """This model's own preprocessing."""
+    smooth: NonNegativeFloat = 0
+    """Average each prediction with the same person's over this many past seconds."""
     search: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     """Values to choose from inside each training set, by parameter. Keys such as `selector.k` work too."""
 
@@ -152,6 +154,8 @@ class Model(Component):
 
     def check(self, dataset: Dataset) -> None:
         """Raise a `UserError` for whatever would stop every fit on this dataset."""
+        if self.smooth and dataset.time is None:
+            raise UserError("smoothing needs times. Name the dataset's `time` column.", at=("smooth",))
         width = sum(column.width for column in self.columns(dataset))
         if self.selector and self.selector.k > width:
             problem = f"cannot keep {self.selector.k} features out of {width}. Write `k: {width}` or less."

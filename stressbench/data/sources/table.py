@@ -30,6 +30,8 @@ class TrainAndTest(Settings):
 class Table(Source):
     """A CSV or Parquet file with one row for each window, night or person."""
 
+    example = {"path": "windows.csv", "target": "condition"}
+
     path: ConfigPath | TrainAndTest | Annotated[InstanceOf[pd.DataFrame], SkipJsonSchema()]
     """The file, relative to the config; `{train: a.csv, test: b.csv}` for the `predefined` split."""
     target: Name

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+DEFINITION := pyproject.toml constraints.txt
+
+.PHONY: demo install test test-slow lint format bench lock
+
+demo: .venv/.core
+	$(BIN)/stressbench run demo
+
+install: .venv/.everything
+
+test: install
+	$(BIN)/pytest --numprocesses auto -m "not slow"
+
+test-slow: install
+	$(BIN)/pytest --numprocesses auto -m slow
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: install
+	$(BIN)/python -m benchmarks $(ONLY)
+
+lock: install
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.core: $(DEFINITION) | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/.everything: $(DEFINITION) | $(BIN)/python
+	$(INSTALL) ".[deep,export,cluster,test,dev]"
+	touch $@ .venv/.core

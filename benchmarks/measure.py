@@ -1,0 +1,70 @@
+"""Wall time and peak memory, side by side."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+PEERS = Path(__file__).parent / "peers"
+HEADER = "| Job | Peer | Peer (s) | Ours (s) | Ratio | Target | Peak (MB) |\n|---|---|--:|--:|--:|--:|--:|"
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    result: Any = None
+    megabytes: float | None = None
+
+
+@dataclass(frozen=True)
+class Ratio:
+    job: str
+    peer: str
+    theirs: Timing
+    ours: Timing
+    target: float | None = None
+
+    def __str__(self) -> str:
+        ratio = self.theirs.seconds / self.ours.seconds
+        target = "" if self.target is None else f"{self.target:g}{' (missed)' * (ratio < self.target)}"
+        peak = "" if self.ours.megabytes is None else f"{self.ours.megabytes:,.0f}"
+        times = [
+            f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+            for value in (self.theirs.seconds, self.ours.seconds, ratio)
+        ]
+        return f"| {' | '.join([self.job, self.peer, *times, target, peak])} |"
+
+
+def call(function: Callable[[], Any]) -> Timing:
+    started = perf_counter()
+    result = function()
+    return Timing(perf_counter() - started, result)
+
+
+def python(*arguments: object) -> Timing:
+    """A whole process, with its output and the peak memory of the largest process in it."""
+    with tempfile.TemporaryFile("w+") as errors:
+        started = perf_counter()
+        child = subprocess.Popen(
+            [sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, stderr=errors, text=True
+        )
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = perf_counter() - started
+        errors.seek(0)
+        if status:
+            raise RuntimeError(f"{arguments} failed:\n{errors.read()}")
+    return Timing(seconds, output, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def command(*arguments: object) -> Timing:
+    return python("-m", "stressbench", *arguments)
+
+
+def median_of(repeats: int, measure: Callable[[], Timing]) -> Timing:
+    return sorted((measure() for _ in range(repeats)), key=lambda timing: timing.seconds)[repeats // 2]
