@@ -57,7 +57,7 @@ class Document:
         return f"{self.name}:{lines[-1]}{dotted}" if lines else f"{self.name}{dotted}"
 
 
-def parse(text: str | bytes, name: str) -> Document:
+def parse(text: str, name: str) -> Document:
     try:
         loader = _Loader(text)
         root = loader.get_single_node()

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from stressbench.config.document import MOST_BYTES, Document, parse
 from stressbench.config.experiment import Experiment, label_by_name
+from stressbench.data.text import read_text
 from stressbench.errors import UserError, unknown
 from stressbench.registry import assign
 from stressbench.settings import describe
@@ -48,7 +49,7 @@ def load_config(config: ConfigLike, overrides: Mapping[str, Any] | None = None) 
         document, folder = Document("config", _plain_python(config)), Path()
     else:
         path = _find(Path(config))
-        document, folder = parse(path.read_bytes(), path.name), path.parent
+        document, folder = parse(read_text(path), path.name), path.parent
         if not isinstance(document.content, dict):
             raise UserError(f"{path.name}: a config is a mapping with the keys `dataset` and `models`.")
         document.content.setdefault("name", path.stem)

@@ -1,7 +1,7 @@
 """Turn the cells of one column into numbers, categories or times."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,17 +9,14 @@ from pandas.api import types
 
 from stressbench.arrays import Labels, Mask, Vector
 from stressbench.data.dataset import Coded, Column
+from stressbench.data.moments import Place, as_moments, is_clock, is_moment
 from stressbench.data.names import plain
 from stressbench.errors import UserError, unknown
 from stressbench.settings import Cell
 
-#: Names the file and row of an index value.
-Place = Callable[[int], str]
-
-MISSING_MARKERS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "–", "?", "."])
+MISSING_MARKERS = frozenset(["", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "null", "-", "--", "–", "?", "."])
 # Among words these may be real answers; among numbers they cannot.
 MISSING_AMONG_NUMBERS = MISSING_MARKERS | {"none", "missing", "#div/0!", "#value!", "#num!"}
-_DATE_OR_CLOCK = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}\b.*|\d{4}[-/]\d\d[-/]\d.*|\d{1,2}:\d\d:\d\d.*")
 
 
 def spellings(cells: pd.Series) -> tuple[Labels, list[str]]:
@@ -40,7 +37,7 @@ def holds_times(cells: pd.Series) -> bool:
     if types.is_numeric_dtype(cells):
         return False
     words = [word for word in map(plain, cells.dropna().head(100)) if word not in MISSING_MARKERS]
-    return 2 * sum(bool(_DATE_OR_CLOCK.fullmatch(word)) for word in words) > len(words)
+    return 2 * sum(is_moment(word) for word in words) > len(words)
 
 
 def as_numbers(cells: pd.Series, place: Place) -> Vector | None:
@@ -108,15 +105,15 @@ def as_seconds(cells: pd.Series, place: Place) -> Vector:
     """Numbers as they are; timestamps and clock times as seconds."""
     if not holds_times(cells):
         seconds = as_numbers(cells, place)
-    elif types.is_timedelta64_dtype(cells) or re.match(r"\s*\d+:", str(cells.iloc[0])):
+    elif types.is_timedelta64_dtype(cells) or is_clock(str(cells.iloc[0])):
         seconds = pd.to_timedelta(cells.astype("str"), errors="coerce").dt.total_seconds().to_numpy()
     else:
-        moments = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
-        seconds = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+        moments = as_moments(cells, place, relative=True)
+        seconds = (moments - moments.min()).dt.total_seconds().to_numpy()
     if seconds is None or not np.isfinite(seconds).all():
         first = 0 if seconds is None else int(np.argmin(np.isfinite(seconds)))
         raise UserError(
             f"{place(cells.index[first])}: column {cells.name!r} holds {str(cells.iloc[first])!r}, which is "
-            "no time. Write seconds, or a timestamp such as 2024-03-01 14:05:00."
+            "no time. Write seconds, hours:minutes:seconds, or a timestamp such as 2024-03-01 14:05:00."
         )
     return seconds

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from stressbench.data import cells, roles
+from stressbench.data import answers, cells, roles
 from stressbench.data.dataset import Coded, Column
 from stressbench.data.names import matching, plain
 from stressbench.data.raw import RawTable
@@ -44,13 +44,14 @@ def read_features(
         reason = table.left_out.get(name)
         if reason is None and plain(name) not in confirmed:
             reason = roles.why_never_a_feature(table, name)
-        if reason is None:
-            column = _read_column(table, name, orders.get(name), found.notes)
-            reason = roles.why_useless(column)
-        if reason is None:
-            found.columns.append(column)
-        else:
+        if reason is not None:
             found.left_out[name] = reason
+            continue
+        for column in _read_column(table, name, orders.get(name), found.notes):
+            if reason := roles.why_useless(column):
+                found.left_out[column.name] = reason
+            else:
+                found.columns.append(column)
     if not found.columns:
         reasons = "".join(f" {name!r} is {reason}." for name, reason in found.left_out.items())
         raise UserError(f"no column is left to learn from.{reasons} Check `features` and `drop`.")
@@ -72,13 +73,18 @@ def _candidates(table: RawTable, wanted: Sequence[str] | None, dropped: Sequence
     return [name for name in kept if name not in unwanted]
 
 
-def _read_column(table: RawTable, name: str, order: Sequence[Cell] | None, notes: list[str]) -> Column:
+def _read_column(table: RawTable, name: str, order: Sequence[Cell] | None, notes: list[str]) -> list[Column]:
     if order is not None:
         with under("ordinal", name):
-            return Column(name, cells.as_ranks(table.frame[name], order, table.place))
+            return [Column(name, cells.as_ranks(table.frame[name], order, table.place))]
     column = cells.as_column(table.frame[name], table.place)
-    infinite = np.isinf(column.values)
-    if not infinite.any():
-        return column
-    notes.append(f"Read {infinite.sum():,} infinite values in {name!r} as missing.")
-    return Column(name, np.where(infinite, np.nan, column.values))
+    if ranked := answers.as_likert(column):
+        notes.append(f"Read {name!r} as ranked answers.")
+        return [ranked]
+    if choices := answers.as_choices(column):
+        notes.append(f"Read {name!r} as lists of {len(choices)} choices.")
+        return choices
+    if (infinite := np.isinf(column.values)).any():
+        notes.append(f"Read {infinite.sum():,} infinite values in {name!r} as missing.")
+        return [Column(name, np.where(infinite, np.nan, column.values))]
+    return [column]

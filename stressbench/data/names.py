@@ -1,6 +1,7 @@
 """Match what a config says to what a table holds, whatever the letter case and spacing."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
@@ -11,7 +12,9 @@ _WHOLE_NUMBER = re.compile(r"([+-]?\d+)(\.0*)?")
 
 def plain(value: object) -> str:
     """The form in which names and labels are compared: `Stress ` is `stress`, and `1.0` is `1`."""
-    text = " ".join(str(value).split()).casefold()
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).split()).casefold()
+    if text.endswith(".") and text[-2:-1].isalpha():
+        text = text[:-1]
     whole = _WHOLE_NUMBER.fullmatch(text)
     return str(int(whole[1])) if whole else text
 
