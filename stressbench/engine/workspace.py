@@ -9,9 +9,10 @@ from stressbench.arrays import Labels, Matrix, Rows, Vector
 from stressbench.cache import digest
 from stressbench.components.models import Model, Phase, Prediction, Workspace
 from stressbench.components.preprocess import Feature, make_matrix
-from stressbench.components.splits.folds import Fold
+from stressbench.components.splits.folds import UNIT_NOUNS, Fold
 from stressbench.data.dataset import Column, Dataset
 from stressbench.engine.ledger import Ledger
+from stressbench.errors import UserError
 
 T = TypeVar("T")
 
@@ -38,6 +39,7 @@ class FoldContext:
     models: Sequence[Model]
     threads: int = 1
     ledger: Ledger = field(default_factory=Ledger)
+    is_part_of_a_fit: bool = False  # a model's own inner fold, where predicting counts as fitting
 
     @cached_property
     def train(self) -> Rows:
@@ -52,9 +54,12 @@ class FoldContext:
         """The models, and those inside them, by the preparation that they run on."""
         found: dict[str, list[Model]] = {}
         for model in self.models:
-            members = [part for part in model.walk() if isinstance(part, Model)]
-            found.setdefault(preparation_key(self.dataset, model), []).extend(members)
+            found.setdefault(preparation_key(self.dataset, model), []).extend([model, *model.members()])
         return found
+
+    @cached_property
+    def borrowed_fits(self) -> frozenset[str]:
+        return frozenset(fit.identity for model in self.models for fit in model.borrowed_fits())
 
 
 def preparation_key(dataset: Dataset, model: Model) -> str:
@@ -111,26 +116,33 @@ class FoldWorkspace:
 
     def shared(self, key: Hashable, compute: Callable[[], T], phase: Phase) -> T:
         rows = self.scores_training_rows if phase == "predict" else None
-        return self.context.ledger.get((self.context.fold, self._preparation, rows, key), compute, phase)
+        charged = "fit" if self.context.is_part_of_a_fit else phase
+        return self.context.ledger.get((self.context.fold, self._preparation, rows, key), compute, charged)
 
     def fitted(self, model: Model) -> Any:
         key = (self.context.fold, self._preparation, model.identity)
-        return self.context.ledger.get(key, lambda: model.fit(self), "fit", transient=True)
+        transient = model.identity not in self.context.borrowed_fits
+        return self.context.ledger.get(key, lambda: model.fit(self), "fit", transient)
 
     def predicted(self, model: Model) -> Prediction:
         return self.shared(("predicted", model.identity), lambda: model.predict(self), "predict")
 
     def inner(self, folds: int) -> list[tuple[Workspace, Rows, Labels]]:
-        context = self.context
+        context, codes = self.context, self.context.dataset.labels.codes
+        # Only members run here, and a larger stand-alone peer would make them do its work too.
+        models = [model for model in context.models if model.members() or model is self.owner]
+        parts = (replace(context, fold=fold, models=models, is_part_of_a_fit=True) for fold in self.inner_folds(folds))
+        return [(FoldWorkspace(part, self.owner), part.fold.test, codes[part.fold.test]) for part in parts]
 
-        def split() -> list[FoldContext]:
-            inner = context.fold.inner(context.dataset, folds, context.base_seed)
-            return [replace(context, fold=fold) for fold in inner]
+    def inner_folds(self, folds: int) -> list[Fold]:
+        dataset, fold, seed = self.context.dataset, self.context.fold, self.context.base_seed
 
-        return [
-            (FoldWorkspace(part, self.owner), part.fold.test, context.dataset.labels.codes[part.fold.test])
-            for part in context.ledger.get((context.fold, "inner", folds), split, "fit")
-        ]
+        def deal() -> list[Fold]:
+            if fold.inner_count(dataset, folds) < 2:
+                raise UserError(f"its inner folds need two or more {UNIT_NOUNS[fold.unit]} to train on. Add data.")
+            return fold.inner(dataset, folds, seed)
+
+        return self.context.ledger.get((fold, "inner", folds), deal, "fit")
 
     @cached_property
     def _preparation(self) -> str:

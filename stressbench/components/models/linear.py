@@ -40,3 +40,22 @@ class GaussianNaiveBayes(ScikitLearnModel):
 
     var_smoothing: NonNegativeFloat = 1e-9
     priors: list[NonNegativeFloat] | None = None
+
+
+@models.register("lda")
+class LinearDiscriminant(ScikitLearnModel):
+    """Linear discriminant analysis: normal classes with one covariance."""
+
+    estimator = "sklearn.discriminant_analysis.LinearDiscriminantAnalysis"
+    threaded = True
+
+    solver: Literal["svd", "lsqr", "eigen"] = "svd"
+    shrinkage: Literal["auto"] | Annotated[float, Field(ge=0, le=1)] | None = None
+    priors: list[NonNegativeFloat] | None = None
+    tol: NonNegativeFloat = 1e-4
+
+    @model_validator(mode="after")
+    def _check_solver(self) -> Self:
+        if self.shrinkage is not None and self.solver == "svd":
+            reject("the svd solver cannot shrink. Write `solver: lsqr`.", "shrinkage")
+        return self

@@ -7,7 +7,8 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 from stressbench.components.models import ScikitLearnModel, models
 from stressbench.settings import Share
 
-MaxFeatures = PositiveInt | Annotated[float, Field(gt=0, le=1)] | Literal["sqrt", "log2"] | None
+Fraction = Annotated[float, Field(gt=0, le=1)]
+MaxFeatures = PositiveInt | Fraction | Literal["sqrt", "log2"] | None
 
 
 class TreeModel(ScikitLearnModel):

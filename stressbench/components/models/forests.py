@@ -1,0 +1,62 @@
+"""Forests of independent trees."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import PositiveInt, model_validator
+
+from stressbench.components.models import Classifier, Prediction, Workspace, models
+from stressbench.components.models.trees import Fraction, MaxFeatures, TreeModel
+from stressbench.components.models.wrapped import GrowingModel
+from stressbench.settings import reject
+
+# Smaller trees take longer to set up, which holds the interpreter lock, than to grow.
+FEWEST_ROWS_FOR_THREADS = 2000
+
+
+class Forest(TreeModel, GrowingModel):
+    example = {"n_estimators": 5}
+
+    n_estimators: PositiveInt = 100
+    criterion: Literal["gini", "entropy", "log_loss"] = "gini"
+    max_features: MaxFeatures = "sqrt"
+    bootstrap: bool = True
+    max_samples: PositiveInt | Fraction | None = None
+    class_weight: Literal["balanced", "balanced_subsample"] | None = None
+
+    def grow(self, estimator: Any, work: Workspace) -> Classifier:
+        threads = work.threads if len(work.labels) >= FEWEST_ROWS_FOR_THREADS else None
+        # Threads grow the same trees, but would add up their votes in any order.
+        return estimator.set_params(n_jobs=threads).fit(work.features, work.labels).set_params(n_jobs=None)
+
+    def predict_at(self, sizes: Sequence[int], fitted: Any, work: Workspace) -> list[Prediction]:
+        test = np.ascontiguousarray(work.test, dtype=np.float32)
+        total, predictions = np.zeros((len(test), len(work.classes))), []
+        for size, tree in enumerate(fitted.estimators_, start=1):
+            total[:, fitted.classes_] += tree.predict_proba(test, check_input=False)
+            if size in sizes:
+                predictions.append(Prediction.from_probabilities(total / size))
+        return predictions
+
+    @model_validator(mode="after")
+    def _check_sampling(self) -> Self:
+        if self.max_samples is not None and not self.bootstrap:
+            reject("without `bootstrap`, every tree sees every row. Write `bootstrap: true`.", "max_samples")
+        return self
+
+
+@models.register("random_forest")
+class RandomForest(Forest):
+    """A random forest: each tree sees a bootstrap sample of the rows."""
+
+    estimator = "sklearn.ensemble.RandomForestClassifier"
+
+
+@models.register("extra_trees")
+class ExtraTrees(Forest):
+    """A forest of extremely randomised trees: each cut is drawn at random."""
+
+    estimator = "sklearn.ensemble.ExtraTreesClassifier"
+
+    bootstrap: bool = False

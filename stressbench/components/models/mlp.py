@@ -1,0 +1,40 @@
+"""A multi-layer perceptron."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from stressbench.components.models import Prediction, ScikitLearnModel, Workspace, models
+from stressbench.components.models.prediction import learning_curve
+from stressbench.settings import OneOrMore
+
+
+@models.register("mlp")
+class MultiLayerPerceptron(ScikitLearnModel):
+    """A dense neural network. It stops on its training loss, since scikit-learn's hold-out ignores subjects."""
+
+    estimator = "sklearn.neural_network.MLPClassifier"
+    example = {"hidden_layer_sizes": [4], "tol": 0.1}
+
+    hidden_layer_sizes: OneOrMore[PositiveInt] = [100]
+    activation: Literal["relu", "tanh", "logistic", "identity"] = "relu"
+    solver: Literal["adam", "sgd", "lbfgs"] = "adam"
+    alpha: NonNegativeFloat = 1e-4
+    batch_size: Literal["auto"] | PositiveInt = "auto"
+    learning_rate: Literal["constant", "invscaling", "adaptive"] = "constant"
+    learning_rate_init: PositiveFloat = 1e-3
+    momentum: Annotated[float, Field(ge=0, le=1)] = 0.9
+    max_iter: PositiveInt = 200
+    tol: NonNegativeFloat = 1e-4
+    n_iter_no_change: PositiveInt = 10
+    random_state: NonNegativeInt | None = None
+
+    def arguments(self) -> dict[str, Any]:
+        return self.parameters() | {"hidden_layer_sizes": tuple(self.hidden_layer_sizes)}
+
+    def predict(self, work: Workspace) -> Prediction:
+        prediction = super().predict(work)
+        if self.solver == "lbfgs":  # it has no epochs
+            return prediction
+        return replace(prediction, details=learning_curve(loss=work.fitted(self).loss_curve_))

@@ -1,0 +1,127 @@
+"""What every model is."""
+
+from abc import abstractmethod
+from functools import cached_property
+from itertools import product
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, ValidationError, model_validator
+
+from stressbench.cache import digest
+from stressbench.components.models.prediction import Classifier, Prediction
+from stressbench.components.models.workspace import Workspace
+from stressbench.components.preprocess import Preprocess
+from stressbench.components.selectors import Selector, selectors
+from stressbench.data.dataset import Column, Dataset
+from stressbench.data.names import matching
+from stressbench.errors import UserError, under
+from stressbench.registry import Component, Registry
+from stressbench.settings import Name, OneOrMore, describe, reject
+
+MOST_CANDIDATES = 10_000
+
+
+class Model(Component):
+    """A classifier with the steps that lead up to it. Steps that it leaves unset are the experiment's."""
+
+    features: OneOrMore[Name] | None = None
+    """This model's own columns, as names or patterns."""
+    selector: Annotated[Selector, selectors] | None = None
+    """This model's own selector; `null` for none."""
+    preprocess: Preprocess = Preprocess()
+    """This model's own preprocessing."""
+    smooth: NonNegativeFloat = 0
+    """Average each prediction with the same person's over this many past seconds."""
+    search: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    """Values to choose from inside each training set, by parameter. Keys such as `selector.k` work too."""
+
+    #: Whether the work happens outside the interpreter lock. If so, folds run in threads, which start at once.
+    threaded: ClassVar[bool] = False
+
+    @abstractmethod
+    def fit(self, work: Workspace) -> Classifier: ...
+
+    def predict(self, work: Workspace) -> Prediction:
+        """Label the test rows. A fast path overrides this, and must give exactly what `fit` would."""
+        return Prediction.of(work.fitted(self), work.test, len(work.classes))
+
+    def libraries(self, n_features: int) -> list[str]:
+        """Modules to import before the clock starts and threads are limited."""
+        return []
+
+    @property
+    def gives_probabilities(self) -> bool:
+        """False where it is known before fitting that there will be none."""
+        return True
+
+    def members(self) -> list["Model"]:
+        """The models inside this one that run on its matrices, and so are peers too."""
+        return []
+
+    def borrowed_fits(self) -> list["Model"]:
+        """The peers whose fitted classifiers `predict` needs, beyond their predictions. These are kept."""
+        return []
+
+    def columns(self, dataset: Dataset) -> list[Column]:
+        if self.features is None:
+            return list(dataset.columns)
+        with under("features"):
+            names = set(matching(self.features, [column.name for column in dataset.columns]))
+        return [column for column in dataset.columns if column.name in names]
+
+    def check(self, dataset: Dataset) -> None:
+        """Raise a `UserError` for whatever would stop every fit on this dataset."""
+        if self.smooth and dataset.time is None:
+            raise UserError("smoothing needs times. Name the dataset's `time` column.", at=("smooth",))
+        width = sum(column.width for column in self.columns(dataset))
+        if self.selector and self.selector.k > width:
+            problem = f"cannot keep {self.selector.k} features out of {width}. Write `k: {width}` or less."
+            raise UserError(problem, at=("selector", "k"))
+
+    def parameters(self) -> dict[str, Any]:
+        """The settings of the classifier itself."""
+        return self.model_dump(mode="json", exclude=set(Model.model_fields))
+
+    def dump(self) -> dict[str, Any]:
+        # An unset step stays unset, so that it still follows the experiment's.
+        unset = Model.model_fields.keys() - self.model_fields_set
+        return {"type": self.type, **self.parameters()} | {
+            key: value for key, value in super().dump().items() if key not in unset
+        }
+
+    @cached_property
+    def identity(self) -> str:
+        """Equal for models that fit the same classifier, given the same matrices."""
+        return digest(self.type, self.parameters())
+
+    def grid(self) -> list[dict[str, Any]]:
+        """The settings to try, in the order of scikit-learn's ParameterGrid; ties go to the first."""
+        keys = sorted(self.search)
+        return [dict(zip(keys, values, strict=True)) for values in product(*(self.search[key] for key in keys))]
+
+    @cached_property
+    def candidates(self) -> list[Self]:
+        """The model at each point of its grid."""
+        found = []
+        for point in self.grid():
+            try:
+                found.append(self.updated({**point, "search": {}}))
+            except ValidationError as error:
+                key, message = describe(error, self.dump() | point)[0]
+                blamed = [name for name in point if key and name.split(".")[0] == key[0]]
+                reject(message, "search", *blamed[:1])
+        return found
+
+    @model_validator(mode="after")
+    def _limit_the_grid(self) -> Self:
+        size = np.prod([float(len(values)) for values in self.search.values()])
+        if size > MOST_CANDIDATES:
+            reject(
+                f"the grid has {size:,.0f} points, and the limit is {MOST_CANDIDATES:,}. Thin it out.",
+                "search",
+            )
+        return self
+
+
+models: Registry[Model] = Registry("model", "stressbench.components.models")
