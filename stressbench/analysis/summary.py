@@ -44,6 +44,7 @@ def summarise(run: Run, leaky: Collection[str]) -> pd.DataFrame:
                     "n_folds": folds[metric].count(),
                     "leaky": split in leaky,
                     "n_undefined": folds[metric].isna().sum(),
+                    "max": folds[metric].max(),
                 }
             )
     return pd.DataFrame(rows)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, model_validator
 
+from stressbench.components.labelling import label_by_name
 from stressbench.components.metrics import Metric, metrics
 from stressbench.components.models import Model, models
 from stressbench.components.models.baselines import BASELINES
@@ -16,19 +17,6 @@ from stressbench.config.sweep import Sweeps, Variant, model_variants, split_vari
 from stressbench.data.source import Source, datasets
 from stressbench.errors import unknown
 from stressbench.settings import Name, OneOrMore, Settings, reject
-
-
-def label_by_name(written: Any) -> Any:
-    """Where components come without labels, their names serve."""
-    if isinstance(written, dict) and not isinstance(written.get("type"), str):
-        return written
-    components = written if isinstance(written, list) else [written]
-    labels = [str(item.get("type") if isinstance(item, dict) else item) for item in components]
-    for label, count in Counter(labels).items():
-        if count > 1:
-            reject(f"{label!r} is listed twice. Give each a label of its own, as in `first: {label}`.")
-    return dict(zip(labels, components, strict=True))
-
 
 AnyModel = Annotated[Model, models]
 AnySplit = Annotated[Split, splits]
@@ -57,11 +45,22 @@ class Figure(Settings):
     split: Name
     metric: str
     value: float
-    statistic: Literal["mean", "pooled"] = "mean"
+    statistic: Literal["mean", "pooled", "max"] = "mean"
 
 
 class Expectation(Figure):
     tolerance: NonNegativeFloat
+
+
+class Reproduction(Settings):
+    paper: str | None = None
+    """Whose figures `published` holds, as in `Ding et al. 2023`."""
+    stand_in: bool = False
+    """The paper's own data are not to be had, so no score here confirms or refutes it."""
+    strict_split: Name | None = None
+    """The split to show beside the paper's. By default, the first that is neither leaky nor the paper's."""
+    strict_models: dict[Name, Name] = {}
+    """For a model that follows a flaw of the paper, the label of the one to show as strict."""
 
 
 class Experiment(Settings):
@@ -96,6 +95,8 @@ class Experiment(Settings):
     """Scores that must hold, or the exit status is 1."""
     published: list[Figure] = []
     """A paper's figures, shown beside ours."""
+    reproduction: Reproduction = Reproduction()
+    """How `stressbench reproduce` presents the `published` figures."""
 
     @property
     def tuning_metric(self) -> Metric:
@@ -139,4 +140,14 @@ class Experiment(Settings):
                 for kind, names in known.items():
                     if getattr(figure, kind) not in names:
                         reject(unknown(kind, getattr(figure, kind), names), section, position, kind)
+        return self
+
+    @model_validator(mode="after")
+    def _check_reproduction(self) -> Self:
+        strict = self.reproduction
+        if strict.strict_split not in (None, *self.split_variants):
+            reject(unknown("split", strict.strict_split, self.split_variants), "reproduction", "strict_split")
+        for label in (*strict.strict_models, *strict.strict_models.values()):
+            if label not in self.model_variants:
+                reject(unknown("model", label, self.model_variants), "reproduction", "strict_models")
         return self

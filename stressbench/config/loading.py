@@ -10,8 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from pydantic import ValidationError
 
+from stressbench.components.labelling import label_by_name
 from stressbench.config.document import MOST_BYTES, Document, parse
-from stressbench.config.experiment import Experiment, label_by_name
+from stressbench.config.experiment import Experiment
 from stressbench.data.text import read_text
 from stressbench.errors import UserError, unknown
 from stressbench.registry import assign
