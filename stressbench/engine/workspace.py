@@ -39,6 +39,7 @@ class FoldContext:
     models: Sequence[Model]
     threads: int = 1
     ledger: Ledger = field(default_factory=Ledger)
+    is_inner: bool = False  # a fold of a search
     is_part_of_a_fit: bool = False  # a model's own inner fold, where predicting counts as fitting
 
     @cached_property
@@ -97,6 +98,14 @@ class FoldWorkspace:
     @property
     def classes(self) -> Sequence[object]:
         return self.context.dataset.classes
+
+    @property
+    def positive(self) -> int | None:
+        return self.context.dataset.positive
+
+    @property
+    def keeps_details(self) -> bool:
+        return not (self.context.is_inner or self.context.is_part_of_a_fit or self.scores_training_rows)
 
     @property
     def seed(self) -> int:
@@ -167,10 +176,8 @@ class FoldWorkspace:
 
             method = selector.type, selector.model_dump_json(exclude=set(selector.cutoffs))
             scores = context.ledger.get((encoding, method), rank, "fit")
-            kept, ranking = (
-                selector.keep(scores, names).tolist(),
-                dict(zip(names, scores.tolist(), strict=True)),
-            )
+            kept = selector.keep(scores, [feature.column for feature in encoded]).tolist()
+            ranking = dict(zip(names, scores.tolist(), strict=True))
         inputs = [preprocess.finish(encoded[i], columns[encoded[i].column], train) for i in sorted(kept)]
         features, labels, origins = preprocess.resample(make_matrix(inputs, columns, train), labels, context.seed)
         return Prepared(inputs, [names[i] for i in kept], ranking, _frozen(features), labels, train[origins])

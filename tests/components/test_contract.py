@@ -1,6 +1,7 @@
 """What every registered component promises. A component's `example` holds the parameters to test it with."""
 
 import pickle
+from importlib.util import find_spec
 
 import jsonschema
 import numpy as np
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 
 from stressbench.components.metrics import Answers, metrics
 from stressbench.components.models import Prediction, ScikitLearnModel, models
+from stressbench.components.models.deep import DeepModel
 from stressbench.components.selectors import selectors
 from stressbench.components.splits import splits
 from stressbench.config.schema import REGISTRIES, schema
@@ -51,7 +53,14 @@ def workspace(frame, model):
     return FoldWorkspace(FoldContext(dataset, fold, 0, [model]), model)
 
 
-@pytest.mark.parametrize("name", models.all())
+def as_case(name):
+    if not issubclass(models.all()[name], DeepModel):
+        return name
+    absent = pytest.mark.skipif(not find_spec("keras"), reason="needs the deep extra")
+    return pytest.param(name, marks=[pytest.mark.slow, absent])
+
+
+@pytest.mark.parametrize("name", [as_case(name) for name in models.all()])
 def test_model_is_seeded_ignores_test_labels_and_predicts_as_its_classifier(name):
     model, frame = example(models, name), make_cohort(subjects=4, rows_each=20)
     work = workspace(frame, model)

@@ -51,9 +51,10 @@ class Combination(Model):
 
     def check(self, dataset: Dataset) -> None:
         super().check(dataset)
+        steps = {"features": self.features, "selector": self.selector, "preprocess": self.preprocess}
         for label, member in self.estimators.items():
             with under("estimators", label):
-                member.model_copy(update={"features": self.features, "selector": self.selector}).check(dataset)
+                member.model_copy(update=steps).check(dataset)
 
     def assemble(self, ensemble_type: type, work: Workspace, **arguments: Any) -> Any:
         """A scikit-learn ensemble that holds the fitted members, without fitting them again."""

@@ -1,8 +1,11 @@
 """What every model is."""
 
+import os
+import sys
 from abc import abstractmethod
 from functools import cached_property
 from itertools import product
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -74,10 +77,21 @@ class Model(Component):
         """Raise a `UserError` for whatever would stop every fit on this dataset."""
         if self.smooth and dataset.time is None:
             raise UserError("smoothing needs times. Name the dataset's `time` column.", at=("smooth",))
-        width = sum(column.width for column in self.columns(dataset))
-        if self.selector and self.selector.k > width:
-            problem = f"cannot keep {self.selector.k} features out of {width}. Write `k: {width}` or less."
-            raise UserError(problem, at=("selector", "k"))
+        columns = self.columns(dataset)
+        if self.selector:
+            with under("selector"):
+                self.selector.check(columns)
+
+    def definitions(self) -> list[type]:
+        """The classes whose code decides this model's own results."""
+        return [type(self)]
+
+    def outside_code(self) -> str:
+        """A hash of the plug-ins' files that this runs, so that editing one brings no stale result."""
+        classes = [
+            found for part in self.walk() for found in (part.definitions() if isinstance(part, Model) else [type(part)])
+        ]
+        return digest([_source_digest(found) for found in classes if not found.__module__.startswith("stressbench.")])
 
     def parameters(self) -> dict[str, Any]:
         """The settings of the classifier itself."""
@@ -122,6 +136,12 @@ class Model(Component):
                 "search",
             )
         return self
+
+
+def _source_digest(definition: type) -> str:
+    file = getattr(sys.modules.get(definition.__module__), "__file__", None)
+    # A class typed into a notebook has no file, and is another class each time that its cell runs.
+    return digest(Path(file).read_bytes() if file and Path(file).is_file() else [os.getpid(), id(definition)])
 
 
 models: Registry[Model] = Registry("model", "stressbench.components.models")

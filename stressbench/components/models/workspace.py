@@ -37,6 +37,14 @@ class Workspace(Protocol):
     def classes(self) -> Sequence[object]: ...
 
     @property
+    def positive(self) -> int | None:
+        """The class that counts as a detection, where the dataset names one."""
+
+    @property
+    def keeps_details(self) -> bool:
+        """Whether `Prediction.details` reach the run folder. Those of inner folds and training rows do not."""
+
+    @property
     def seed(self) -> int:
         """The same for every model on these training rows."""
 

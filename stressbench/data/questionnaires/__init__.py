@@ -1,0 +1,1 @@
+"""Labels scored from a questionnaire's answers."""

@@ -1,0 +1,43 @@
+"""Find the columns that restate a questionnaire's score. As features, they would hand over the label."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from stressbench.arrays import Vector
+from stressbench.data import cells
+
+_TOTAL = "total|sum|score|mean|level|label|severity|category|band"
+_NAMED_AS_A_TOTAL = re.compile(rf"(?=.*\b(dass|pss)\b).*\b({_TOTAL})s?\b.*|total|sum|score|total score")
+
+LEAST_CORRELATION = 0.99  # below 1, for totals that were rounded, or here and there added up wrongly
+FEWEST_ROWS = 10  # fewer can line up by chance
+
+
+def restates(column: pd.Series, sums: Sequence[Vector]) -> bool:
+    """Whether a column is a sum in any unit, or a banding of one, or is named as one."""
+    if _NAMED_AS_A_TOTAL.fullmatch(" ".join(re.findall(r"[a-z]+", str(column.name).casefold()))):
+        return True
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    codes, spellings = cells.spellings(column)
+    levels = np.where(np.isin(spellings, list(cells.MISSING_MARKERS))[codes], np.nan, codes)
+    return any(_follows(*_known(numbers, total)) or _bands(*_known(levels, total)) for total in sums)
+
+
+def _known(values: Vector, total: Vector) -> tuple[Vector, Vector]:
+    both = np.isfinite(values) & np.isfinite(total)
+    return values[both], total[both]
+
+
+def _follows(values: Vector, total: Vector) -> bool:
+    if len(values) < FEWEST_ROWS or np.ptp(values) == 0 or np.ptp(total) == 0:
+        return False
+    return bool(abs(np.corrcoef(values, total)[0, 1]) >= LEAST_CORRELATION)
+
+
+def _bands(levels: Vector, total: Vector) -> bool:
+    """Whether each level is one unbroken range of the total."""
+    ranges = pd.Series(total).groupby(levels).agg(["min", "max"]).sort_values("min").to_numpy()
+    return len(ranges) > 1 and len(levels) >= FEWEST_ROWS + len(ranges) and bool((ranges[1:, 0] > ranges[:-1, 1]).all())
