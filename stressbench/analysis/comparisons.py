@@ -1,56 +1,96 @@
 """Test the differences between models that were scored on the same folds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import combinations
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
-from stressbench.analysis.summary import over_folds
-from stressbench.arrays import Vector
-from stressbench.errors import UserError, unknown
+from stressbench.analysis.scheme import Independent, Scheme, Score, Test
+from stressbench.analysis.sentences import comparison_sentence
+from stressbench.analysis.significance import Difference, holm
+from stressbench.analysis.summary import Scored, is_baseline, scored_splits
+from stressbench.components.metrics import metrics
 from stressbench.runs.run import Run
 
 COLUMNS = [
-    "split",
-    "metric",
-    "model_a",
-    "model_b",
-    "difference",
-    "ci_low",
-    "ci_high",
-    "test",
-    "statistic",
-    "p",
+    *("split", "metric", "model_a", "model_b", *Difference._fields, "p_holm"),
+    *("mean_a", "mean_b", "leaky", "dataset", "sentence"),
 ]
+# With more, only the pairs that hold the leader or a baseline are listed.
+MOST_MODELS_FOR_ALL_PAIRS = 30
 
 
-def compare_runs(runs: Sequence[Run], metric: str) -> pd.DataFrame:
-    """Every pair of models, within each group that shares rows, labels and folds."""
-    groups: dict[tuple[str, str], dict[str, pd.DataFrame]] = {}
-    for run in runs:
-        manifest = run.manifest
-        if metric not in manifest.metrics:
-            raise UserError(f"{run.folder}: {unknown('metric', metric, manifest.metrics)}")
-        for (model, split), folds in run.folds.groupby(["model", "split"], sort=False):
-            group = groups.setdefault((manifest.dataset.rows_hash, manifest.splits[split].folds_hash), {})
-            group[f"{run.folder.name}/{model}" if len(runs) > 1 else model] = folds
-    return pd.concat([_compare_group(group, metric) for group in groups.values()], ignore_index=True)
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    name: str
+    score: Score
+    is_baseline: bool
+    leaky: bool
 
 
-def _compare_group(group: dict[str, pd.DataFrame], metric: str) -> pd.DataFrame:
-    rows = []
-    for (a, folds_a), (b, folds_b) in combinations(group.items(), 2):
-        found = over_folds(folds_a[metric].to_numpy() - folds_b[metric].to_numpy(), folds_a)
-        test = "none: too few folds" if np.isnan(found.p) else "corrected t-test"
-        rows.append([folds_a["split"].iloc[0], metric, a, b, *found[:3], test, *found[3:]])
-    table = pd.DataFrame(rows, columns=COLUMNS)
-    return table.assign(p_holm=holm(table["p"].to_numpy(dtype=float)))
+def compare_within(run: Run) -> pd.DataFrame:
+    """Every pair of a run's models, split by split, on its primary metric."""
+    splits = scored_splits(run, metrics.parse(run.manifest.metrics[0]))
+    return as_table(row for scored in splits for row in compare_paired([scored], {run: ""}))
 
 
-def holm(p: Vector) -> Vector:
-    order = np.argsort(p)
-    tests = np.count_nonzero(~np.isnan(p))
-    adjusted = np.empty(len(p))
-    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * (tests - np.arange(len(p)))))
-    return adjusted
+def as_table(rows: Iterable[dict[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(list(rows), columns=COLUMNS)
+
+
+def compare_paired(group: Sequence[Scored], prefixes: dict[Run, str], test: Test = "auto") -> list[dict[str, Any]]:
+    """Compare the models of splits that share rows, labels and folds. They form one family for Holm's method."""
+    # Other features can hide copies or overlap from one of the runs.
+    scheme = min((scored.scheme for scored in group), key=lambda own: get_args(Independent).index(own.independent))
+    entrants = _entrants(group, prefixes, scheme)
+    pairs = _pairs(entrants)
+    found = [scheme.compare(a.score, b.score, group[0].metric, test) for a, b in pairs]
+    unlisted = len(entrants) * (len(entrants) - 1) // 2 - len(pairs)
+    adjusted = holm(np.array([difference.p for difference in found]), unlisted)
+    return [
+        comparison_row(group, a, b, difference, p_holm)
+        for (a, b), difference, p_holm in zip(pairs, found, adjusted, strict=True)
+    ]
+
+
+def comparison_row(
+    splits: Sequence[Scored], a: Entrant, b: Entrant, found: Difference, p_holm: float = np.nan
+) -> dict[str, Any]:
+    metric, means, leaky = splits[0].metric.type, (a.score.mean, b.score.mean), a.leaky or b.leaky
+    split = " / ".join(dict.fromkeys(scored.split for scored in splits))
+    dataset = " / ".join(dict.fromkeys(scored.run.manifest.dataset.about.name for scored in splits))
+    sentence = comparison_sentence((a.name, b.name), means, found, p_holm, metric, leaky)
+    values = [split, metric, a.name, b.name, *found, p_holm, *means, leaky, dataset, sentence]
+    return dict(zip(COLUMNS, values, strict=True))
+
+
+def _entrants(group: Sequence[Scored], prefixes: dict[Run, str], scheme: Scheme) -> list[Entrant]:
+    """The users' models, then the baselines. One that several runs share enters once, under its plain label."""
+    own: list[Entrant] = []
+    baselines: dict[str, Entrant] = {}
+    for scored in group:
+        for model in scored.models:
+            name, score = prefixes[scored.run] + model, scored.score(model, scheme)
+            if not is_baseline(scored.run, model):
+                own.append(Entrant(name, score, False, scored.leaky))
+            elif model not in baselines:
+                baselines[model] = Entrant(model, score, True, scored.leaky)
+            elif not np.array_equal(baselines[model].score.by_fold, score.by_fold, equal_nan=True):
+                baselines[name] = Entrant(name, score, True, scored.leaky)
+    return [*own, *baselines.values()]
+
+
+def _pairs(entrants: list[Entrant]) -> list[tuple[Entrant, Entrant]]:
+    pairs = combinations(entrants, 2)
+    if len(entrants) <= MOST_MODELS_FOR_ALL_PAIRS:
+        return list(pairs)
+    best = leader(entrants)
+    return [(a, b) for a, b in pairs if b.is_baseline or best is a or best is b]
+
+
+def leader(entrants: Sequence[Entrant]) -> Entrant:
+    """The best of the users' models; a baseline only where there is no other."""
+    return max(entrants, key=lambda one: (not one.is_baseline, np.nan_to_num(one.score.mean, nan=-np.inf)))

@@ -6,12 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from stressbench.analysis.comparisons import compare_runs
+from stressbench.analysis.audit import audit_plan, audit_scores, forbidden, gravest_first
+from stressbench.analysis.comparisons import compare_within
 from stressbench.analysis.expectations import unmet
-from stressbench.analysis.summary import leaky_splits, summarise
+from stressbench.analysis.inflation import measure_inflation
+from stressbench.analysis.permutation import against_chance
+from stressbench.analysis.summary import summarise
 from stressbench.config.loading import ConfigLike, load_config
 from stressbench.data.describe import describe
-from stressbench.engine.execute import Executor
+from stressbench.engine.execute import Executor, Workers
 from stressbench.engine.plan import Plan, make_plan
 from stressbench.engine.results import gather
 from stressbench.engine.workers import LocalWorkers
@@ -55,20 +58,37 @@ def run(  # type: ignore[misc]
     if dry_run:
         return plan
 
-    manifest = Manifest.of(plan, started)
-    with claim(Path(out or RESULTS / experiment.name), manifest) as writer:
+    return carry_out(plan, Manifest.of(plan, started), Path(out or RESULTS / experiment.name), workers, fresh)
+
+
+def carry_out(plan: Plan, manifest: Manifest, folder: Path, workers: Workers, fresh: bool) -> Run:
+    """Fit, judge and write down what a plan holds."""
+    experiment = plan.experiment
+    with claim(folder, manifest) as writer:
         writer.save_config(experiment)
+        findings = audit_plan(plan)
+        writer.save_findings(findings)
         results = gather(plan, Executor(plan, workers, fresh).execute())
-        writer.save_results(results)
-
-        saved = Run(writer.folder)
-        writer.save_csv("summary", summarise(saved, leaky_splits(plan)))
-        writer.save_csv("comparisons", compare_runs([saved], manifest.metrics[0]))
-        writer.save_tables(as_files(run_tables(saved)))
-
         for warning in results.warnings:
             log.warning(warning)
-        return writer.finish(manifest, results.failures + unmet(saved.summary, experiment.expect), results.warnings)
+        if results.folds.empty:
+            return writer.finish(manifest, results.failures, results.warnings)
+        writer.save_results(results)
+        writer.save_copies(plan.dataset)
+
+        saved = Run(writer.folder)
+        writer.save_csv("summary", summarise(saved))
+        writer.save_csv("comparisons", compare_within(saved))
+        saved.findings = findings = gravest_first(findings + audit_scores(saved))
+        writer.save_findings(findings)
+        if manifest.strict_splits is not None:
+            writer.save_csv("inflation", measure_inflation(saved))
+        if experiment.permutations:
+            writer.save_csv("chance", against_chance(plan, saved, workers))
+        writer.save_tables(as_files(run_tables(saved)))
+
+        checks = unmet(saved.summary, experiment.expect) + forbidden(findings, experiment.fail_on)
+        return writer.finish(manifest, results.failures + checks, results.warnings)
 
 
 def load(folder: str | PathLike[str] | Run) -> Run:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, model_validator
 
@@ -31,6 +31,26 @@ Splits = Annotated[
     Field(min_length=1),
     BeforeValidator(label_by_name, json_schema_input_type=dict[str, AnySplit] | list[AnySplit] | AnySplit),
 ]
+
+AuditCode: TypeAlias = Literal[
+    "subject-overlap",
+    "window-overlap",
+    "duplicate-rows",
+    "label-proxy",
+    "time-confound",
+    "no-skill",
+    "test-data-used",
+    "missing-class",
+    "duplicate-columns",
+    "sentinel-values",
+]
+
+
+def _known_code(written: Any) -> Any:
+    code = str(written).casefold().replace("_", "-")
+    if code not in get_args(AuditCode):
+        reject(unknown("audit code", written, get_args(AuditCode)))
+    return code
 
 
 class Tuning(Settings):
@@ -93,6 +113,10 @@ class Experiment(Settings):
     """Values to report one by one, by a key under `selector`, `models` or `splits`."""
     expect: list[Expectation] = []
     """Scores that must hold, or the exit status is 1."""
+    fail_on: OneOrMore[Annotated[AuditCode, BeforeValidator(_known_code)]] = []
+    """Audit codes that must not be found, or the exit status is 1."""
+    permutations: Annotated[int, Field(ge=0, le=100_000)] = 0
+    """How often to run everything again on permuted labels, for a test against chance. 99 can show p = 0.01."""
     published: list[Figure] = []
     """A paper's figures, shown beside ours."""
     reproduction: Reproduction = Reproduction()
@@ -114,6 +138,11 @@ class Experiment(Settings):
     @property
     def _sweeps(self) -> Sweeps:
         return sweep_by_owner(self.sweep, self.models, self.splits, self.selector)
+
+    def with_splits(self, chosen: dict[str, Split]) -> Self:
+        # Not a copy, which would keep the cached variants.
+        fields = {name: getattr(self, name) for name in type(self).model_fields}
+        return self.model_construct(**fields | {"splits": chosen})
 
     def dump(self) -> dict[str, Any]:
         """The config with every default filled in."""

@@ -1,21 +1,22 @@
 """The tables of a run."""
 
 import json
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 
 import numpy as np
 import pandas as pd
 
 from stressbench.analysis.expectations import measured
+from stressbench.analysis.summary import is_baseline
 from stressbench.components.metrics import class_scores
 from stressbench.components.splits.folds import Unit
 from stressbench.config.experiment import Figure
-from stressbench.report.comparison_tables import comparison_table
-from stressbench.report.table import UNDEFINED, Table, number
+from stressbench.report.comparison_tables import LEAKY_NOTE, comparison_table, interval, marked, p_cell
+from stressbench.report.table import Table, number
 from stressbench.runs.run import Run
 
-LEAKY_MARK = "†"
-LEAKY_NOTE = f"{LEAKY_MARK} Leaky: the same people, windows or rows are on both sides. This is no score for new people."
+MOST_FEATURES_SHOWN = 6
 UNIT_PHRASES: dict[Unit, str] = {
     "subject": "by subject",
     "time": "by blocks of time",
@@ -33,6 +34,9 @@ def run_tables(run: Run) -> dict[str, Table]:
         "timing": timing_table(run),
         "per_class": per_class_table(run),
         "comparisons": comparison_table(run.comparisons, title(run, "Differences between models")),
+        "chance": chance_table(run),
+        "inflation": inflation_table(run),
+        "audit": audit_table(run),
     }
     return {name: table for name, table in tables.items() if table.rows}
 
@@ -44,8 +48,7 @@ def title(run: Run, subject: str) -> str:
 
 def split_names(run: Run) -> dict[str, str]:
     """Each split's label, marked where it is leaky."""
-    leaky = run.summary.groupby("split", sort=False)["leaky"].any()
-    return {split: f"{split} {LEAKY_MARK}" if is_leaky else split for split, is_leaky in leaky.items()}
+    return {split: marked(split, split in run.leaky_splits) for split in run.manifest.splits}
 
 
 def _leaky_notes(run: Run) -> list[str]:
@@ -58,25 +61,27 @@ def _by_split_and_model(table: pd.DataFrame) -> list[tuple[tuple[str, str], pd.D
 
 def scores_table(run: Run) -> Table:
     metrics, names = run.manifest.metrics, split_names(run)
+    shows_max = any(figure["statistic"] == "max" for figure in run.config["published"])
     rows = []
     for (split, model), scores in _by_split_and_model(run.summary):
         primary, *others = scores.itertuples()
-        spread = f" ± {number(primary.std)}" if primary.n_folds > 1 else ""
         cells = [
-            number(primary.mean) + spread,
+            number(primary.mean),
+            interval(primary.ci_low, primary.ci_high),
             number(primary.pooled),
+            *[number(primary.max)] * shows_max,
             *(number(other.mean) for other in others),
         ]
         rows.append([names[split], model, *cells])
     notes = [
-        f"Means over folds; {metrics[0]} with its standard deviation, and pooled over all test rows.",
-        " ".join(_describe_split(run, split) for split in names),
+        " ".join(["Means over folds.", *(_describe_split(run, split) for split in run.summary["split"].unique())]),
         *_undefined_notes(run),
         *_leaky_notes(run),
     ]
     if run.summary["leaky"].all():
         notes.append("No split is clean, so this run gives no estimate for new people.")
-    return Table(title(run, "Scores"), ["split", "model", metrics[0], "pooled", *metrics[1:]], rows, 2, notes)
+    header = ["split", "model", metrics[0], "95% CI", "pooled", *["best fold"] * shows_max, *metrics[1:]]
+    return Table(title(run, "Scores"), header, rows, 2, notes)
 
 
 def _describe_split(run: Run, split: str) -> str:
@@ -94,22 +99,42 @@ def _undefined_notes(run: Run) -> list[str]:
 
 
 def choices_table(run: Run) -> Table:
+    """Models that chose alike share a row."""
     rows, names = [], split_names(run)
-    for (split, model), folds in _by_split_and_model(run.folds):
-        settings = [", ".join(f"{k}={v}" for k, v in json.loads(chosen).items()) for chosen in folds["parameters"]]
-        features = [json.loads(chosen) for chosen in folds["features"].dropna()]
-        if any(settings) or features:
-            counts = Counter(name for chosen in features for name in chosen)
-            selected = ", ".join(_counted(name, count, len(folds)) for name, count in counts.most_common())
-            searched = _counted(*Counter(settings).most_common(1)[0], len(folds))
-            rows.append([names[split], model, selected or UNDEFINED, searched or UNDEFINED])
-    notes = ["In brackets: the folds that made this choice, where not all did."] if "/" in str(rows) else []
-    header = ["split", "model", "selected features", "most frequent search result"]
-    return Table(title(run, "Choices"), header, rows, 4, notes)
+    for split, name in names.items():
+        own = {model: folds for (model, other), folds in run.folds_of.items() if other == split}
+        for describe in (_selected_features, _search_result):
+            choosers = defaultdict(list)
+            for model, folds in own.items():
+                if choice := describe(folds):
+                    choosers[choice].append(model)
+            rows += [[name, _several(run, models), choice] for choice, models in choosers.items()]
+    is_counted = any(re.search(r"\(\d+/\d+\)", row[2]) for row in rows)
+    notes = ["In brackets: the folds that made this choice, where not all did."] * is_counted
+    return Table(title(run, "Choices"), ["split", "models", "selected features, or search result"], rows, 3, notes)
+
+
+def _selected_features(folds: pd.DataFrame) -> str:
+    counts = Counter(name for chosen in folds["features"].dropna() for name in json.loads(chosen))
+    shown = [_counted(name, count, len(folds)) for name, count in counts.most_common(MOST_FEATURES_SHOWN)]
+    return ", ".join(shown) + f" and {len(counts) - len(shown):,} more" * (len(counts) > len(shown))
+
+
+def _search_result(folds: pd.DataFrame) -> str:
+    chosen, count = Counter(folds["parameters"]).most_common(1)[0]
+    settings = ", ".join(f"{key}={value}" for key, value in json.loads(chosen).items())
+    return settings and _counted(settings, count, len(folds))
 
 
 def _counted(choice: str, count: int, total: int) -> str:
     return choice if count == total else f"{choice} ({count}/{total})"
+
+
+def _several(run: Run, models: list[str]) -> str:
+    own = [model for model in run.manifest.models if not is_baseline(run, model)]
+    if len(models) > 2:
+        return "all" if models == own else f"{models[0]} and {len(models) - 1} more"
+    return ", ".join(models)
 
 
 def training_table(run: Run) -> Table:
@@ -143,6 +168,42 @@ def published_table(run: Run) -> Table:
     ]
     header = ["split", "model", "metric", "published", "ours"]
     return Table(title(run, "Published figures"), header, rows, 3, _leaky_notes(run))
+
+
+def chance_table(run: Run) -> Table:
+    names = split_names(run)
+    tests = [] if run.chance is None else list(run.chance.itertuples())
+    rows = [[names[t.split], t.model, *map(number, (t.pooled, t.chance, t.chance_high)), p_cell(t.p)] for t in tests]
+    notes = [
+        f"Pooled {run.manifest.metrics[0]}, beside its mean and 95th percentile over {run.config['permutations']:,} "
+        "runs on permuted labels. p is not adjusted for the number of models.",
+        *_leaky_notes(run),
+    ]
+    return Table(title(run, "Against chance"), ["split", "model", "score", "chance", "95th", "p"], rows, 2, notes)
+
+
+def inflation_table(run: Run) -> Table:
+    names = split_names(run)
+    rows = [
+        [
+            *(names[row.split], row.model, number(row.leaky_mean), number(row.strict_mean)),
+            *(interval(row.ci_low, row.ci_high), number(row.inflation)),
+        ]
+        for row in run.inflation.itertuples()
+    ]
+    versions = [
+        f"The strict version of {split} is {_describe_split(run, strict)}"
+        for split, strict in (run.manifest.strict_splits or {}).items()
+        if strict in run.summary["split"].array
+    ]
+    notes = [" ".join([f"Mean {run.manifest.metrics[0]}.", *versions]), LEAKY_NOTE]
+    header = ["split", "model", "leaky", "strict", "95% CI", "inflation"]
+    return Table(title(run, "Inflation"), header, rows, 2, notes)
+
+
+def audit_table(run: Run) -> Table:
+    rows = [[found.severity, found.code, found.split or "all", found.message] for found in run.findings]
+    return Table(title(run, "Audit"), ["severity", "code", "split", "finding"], rows, 4)
 
 
 def timing_table(run: Run) -> Table:

@@ -1,10 +1,11 @@
 """Write a run folder, without ever losing what was there."""
 
+import json
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
 
@@ -14,18 +15,21 @@ from filelock import FileLock, Timeout
 from stressbench.cache import cache_folder, digest, replacing
 from stressbench.config.document import to_yaml
 from stressbench.config.experiment import Experiment
+from stressbench.data.dataset import Dataset
 from stressbench.data.reading import tidy
 from stressbench.data.sources.table import SAVED_FRAME
 from stressbench.data.writing import write_table
 from stressbench.engine.results import Results
 from stressbench.errors import UserError
+from stressbench.runs.findings import Finding
 from stressbench.runs.manifest import Manifest, now
-from stressbench.runs.run import CONFIG, DETAILS, MANIFEST, PREDICTIONS, TABLES, Run, read_manifest
+from stressbench.runs.run import AUDIT, CONFIG, DETAILS, MANIFEST, PREDICTIONS, TABLES, Run, read_manifest
 
 log = logging.getLogger(__name__)
 
 RESULTS = Path("results")
 _MOVED_ASIDE = re.compile(r".*\.replaced-\d+")
+_COMPARISON_FILES = ("comparisons.csv", "scores.csv", "ranks.csv", TABLES)
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,14 @@ class RunWriter:
             results.predictions.to_parquet(scratch, index=False, store_schema=False, use_dictionary=repetitive)
         for name, table in results.details.items():
             self.save_detail(name, table)
+
+    def save_copies(self, dataset: Dataset) -> None:
+        """Where nothing else says which rows belong together, intervals and tests need to know the copies."""
+        if not dataset.subjects and dataset.time is None and dataset.has_copies:
+            self.save_detail("copies", pd.DataFrame({"pattern": dataset.patterns}))
+
+    def save_findings(self, findings: Iterable[Finding]) -> None:
+        self._save_text(AUDIT, json.dumps([*map(asdict, findings)], indent=2, ensure_ascii=False) + "\n")
 
     def save_csv(self, name: str, table: pd.DataFrame) -> None:
         write_table(table, self.folder / f"{name}.csv")
@@ -107,10 +119,25 @@ def _locked(folder: Path) -> Iterator[None]:
 def _earlier_run(folder: Path) -> Manifest | None:
     if (folder / MANIFEST).exists():
         return read_manifest(folder)
-    leftovers = ("*.partial", ".DS_Store", ".gitkeep")
-    if folder.is_file() or any(not any(map(entry.match, leftovers)) for entry in folder.glob("*")):
+    if _holds_more_than(folder):
         raise UserError(f"{folder} holds files that are not a run. Name a new or empty folder with --out.")
     return None
+
+
+def _holds_more_than(folder: Path, *expected: str) -> bool:
+    harmless = ("*.partial", ".DS_Store", ".gitkeep", *expected)
+    return folder.is_file() or any(not any(map(entry.match, harmless)) for entry in folder.glob("*"))
+
+
+def claim_for_comparison(folder: Path) -> RunWriter:
+    """A folder that is new, or holds an earlier comparison, whose files are then removed."""
+    is_comparison = (folder / "scores.csv").is_file() and (folder / "comparisons.csv").is_file()
+    if _holds_more_than(folder, *_COMPARISON_FILES * is_comparison):
+        raise UserError(f"{folder} holds files that are not a comparison. Name a new or empty folder with --out.")
+    for stale in ("ranks.csv", *(f"{TABLES}/{name}.*" for name in ("ranks", "unpaired", "comparisons*"))):
+        for path in folder.glob(stale):
+            path.unlink()
+    return RunWriter(folder)
 
 
 def _move_aside(folder: Path) -> None:
@@ -120,7 +147,10 @@ def _move_aside(folder: Path) -> None:
 
 
 def current_runs(parent: Path) -> list[Run]:
-    """The finished runs in a folder, less those that were moved aside."""
+    """The finished runs in a folder, less those that were moved aside, and audits, which repeat a run."""
+    if (parent / MANIFEST).exists():
+        return []
     folders = sorted(path.parent for path in parent.glob(f"*/{MANIFEST}"))
     runs = [Run(folder) for folder in folders if not _MOVED_ASIDE.fullmatch(folder.name)]
-    return [run for run in runs if run.manifest.status == "finished"]
+    finished = [run for run in runs if run.manifest.status == "finished" and run.has_scores]
+    return [run for run in finished if run.manifest.strict_splits is None]

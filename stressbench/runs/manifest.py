@@ -80,6 +80,7 @@ class Manifest(Record):
     models: dict[str, VariantRecord]
     splits: dict[str, SplitRecord]
     metrics: list[str]
+    strict_splits: dict[str, str] | None = None  # in an audit: each leaky split's strict version
     versions: dict[str, str]
     machine: dict[str, str | int | None]
     started: datetime
@@ -88,12 +89,12 @@ class Manifest(Record):
     warnings: list[str] = []
 
     @classmethod
-    def of(cls, plan: Plan, started: datetime) -> Self:
+    def of(cls, plan: Plan, started: datetime, strict_splits: dict[str, str] | None = None) -> Self:
         experiment = plan.experiment
         swept = experiment.model_variants
         return cls(
             name=experiment.name,
-            inputs_hash=digest(experiment.dump(), plan.dataset.fingerprint, code_digest(".")),
+            inputs_hash=digest(experiment.dump(), plan.dataset.fingerprint, code_digest("."), strict_splits),
             seed=experiment.seed,
             dataset=DatasetRecord.of(plan),
             models={
@@ -115,6 +116,7 @@ class Manifest(Record):
                 for label, variant in experiment.split_variants.items()
             },
             metrics=[metric.type for metric in experiment.metrics],
+            strict_splits=strict_splits,
             versions={"stressbench": __version__, "python": platform.python_version()}
             | {name: version(name) for name in LIBRARIES},
             machine={"system": platform.system(), "processor": platform.machine(), "cores": os.cpu_count()},

@@ -10,20 +10,22 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from stressbench.arrays import Labels, Matrix, Rows
+from stressbench.arrays import Labels, Mask, Matrix, Rows, Vector
 from stressbench.components.metrics import Answers
 from stressbench.data.writing import unguard
 from stressbench.errors import UserError
+from stressbench.runs.findings import Finding, leaky_splits
 from stressbench.runs.manifest import FORMAT, Manifest
 
 MANIFEST = "run.json"
 CONFIG = "config.yaml"
 PREDICTIONS = "predictions.parquet"
+AUDIT = "audit.json"
 DETAILS = "details"
 TABLES = "tables"
 
 # A label such as `1` or `NA` stays text.
-_LABEL_COLUMNS = ("model", "split", "model_a", "model_b")
+_LABEL_COLUMNS = ("model", "split", "strict_split", "model_a", "model_b", "dataset", "sentence")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +37,9 @@ class HeldOut:
     row: Rows
     subject: Labels | None
     answers: Answers
+    time: Vector | None = None
 
-    def take(self, chosen: np.ndarray) -> Self:
+    def take(self, chosen: Rows | Mask | slice) -> Self:
         answers = self.answers
         scores = None if answers.scores is None else answers.scores[chosen]
         return type(self)(
@@ -45,6 +48,7 @@ class HeldOut:
             self.row[chosen],
             None if self.subject is None else self.subject[chosen],
             replace(answers, true=answers.true[chosen], predicted=answers.predicted[chosen], scores=scores),
+            None if self.time is None else self.time[chosen],
         )
 
 
@@ -81,6 +85,11 @@ class Run:
         return self.manifest.problems
 
     @property
+    def has_scores(self) -> bool:
+        """False where every model failed, the baselines too."""
+        return (self.folder / "summary.csv").is_file()
+
+    @property
     def config_path(self) -> Path:
         return self.folder / CONFIG
 
@@ -99,6 +108,30 @@ class Run:
     @cached_property
     def comparisons(self) -> pd.DataFrame:
         return self._read_csv("comparisons")
+
+    @cached_property
+    def folds_of(self) -> dict[tuple[str, str], pd.DataFrame]:
+        """The rows of `folds`, by model and split."""
+        return dict(list(self.folds.groupby(["model", "split"], sort=False)))
+
+    @cached_property
+    def chance(self) -> pd.DataFrame | None:
+        """The permutation test, where the config asked for one."""
+        return self._read_csv("chance") if (self.folder / "chance.csv").is_file() else None
+
+    @cached_property
+    def inflation(self) -> pd.DataFrame:
+        """In an audit, each score on a leaky split beside that on its strict version. Empty in other runs."""
+        return pd.DataFrame() if self.manifest.strict_splits is None else self._read_csv("inflation")
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """What the audit found, the gravest first."""
+        return [Finding(**finding) for finding in json.loads(self._existing(AUDIT).read_bytes())]
+
+    @cached_property
+    def leaky_splits(self) -> set[str]:
+        return leaky_splits(self.findings)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -130,6 +163,7 @@ class Run:
                 rows["row"].to_numpy(),
                 None if subjects is None else subjects[part],
                 Answers(true[part], predicted[part], self._scores(rows), len(data.classes), positive),
+                rows["time"].to_numpy() if "time" in rows else None,
             )
         return found
 
@@ -142,10 +176,12 @@ class Run:
 
     def _read_csv(self, name: str) -> pd.DataFrame:
         converters = dict.fromkeys(_LABEL_COLUMNS, unguard)
-        return pd.read_csv(self._existing(f"{name}.csv"), converters=converters)
+        return pd.read_csv(self._existing(f"{name}.csv"), converters=converters, float_precision="round_trip")
 
     def _existing(self, name: str) -> Path:
         if not (self.folder / name).is_file():
+            if self.problems and not self.has_scores:
+                raise UserError(f"{self.folder} has no scores, since every model failed. {self.problems[0]}")
             raise UserError(f"{self.folder} has no {name}. Run its {CONFIG} again.")
         return self.folder / name
 

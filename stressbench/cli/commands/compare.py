@@ -3,18 +3,25 @@ from typing import Annotated
 
 import typer
 
-from stressbench.cli import terminal
-
 
 def command(
     runs: Annotated[
         list[Path] | None,
         typer.Argument(metavar="[RUN...]", help="Run folders. By default, all in results/."),
     ] = None,
-    metric: Annotated[str | None, typer.Option(metavar="M", help="By default, the first run's first.")] = None,
+    metric: Annotated[
+        str | None, typer.Option(metavar="M", help="Any metric. By default, the first run's first.")
+    ] = None,
+    test: Annotated[
+        str, typer.Option(metavar="T", help="auto fits the split; paired_t and wilcoxon are for matching a paper.")
+    ] = "auto",
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the tables to this folder.")] = None,
 ) -> None:
     """Test the differences between models."""
-    from stressbench.api.compare import compare
-    from stressbench.report.comparison_tables import comparison_table
+    from stressbench.api.compare import compare_in_full
+    from stressbench.cli import terminal
+    from stressbench.cli.summaries import show_comparison
 
-    terminal.show_table(comparison_table(compare(*runs or [], metric=metric), "Differences between models"))
+    show_comparison(compare_in_full(*runs or [], metric=metric, test=test, out=out))
+    if out:
+        terminal.out.print(f"\nResults are in {out}", soft_wrap=True)

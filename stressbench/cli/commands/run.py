@@ -9,7 +9,6 @@ from stressbench.errors import UserError
 
 if TYPE_CHECKING:
     from stressbench.engine.plan import Plan
-    from stressbench.runs.run import Run
 
 
 def command(
@@ -25,6 +24,7 @@ def command(
 ) -> None:
     """Run an experiment, and write its results to results/NAME."""
     from stressbench.api.run import run
+    from stressbench.cli.summaries import show_run
     from stressbench.config.loading import load_config, parse_overrides
 
     changes = parse_overrides(overrides or [])
@@ -42,18 +42,6 @@ def command(
         show_run(finished)
         failed |= bool(finished.problems)
     raise typer.Exit(int(failed))
-
-
-def show_run(run: "Run") -> None:
-    from stressbench.report.run_tables import choices_table, published_table, scores_table, training_table
-
-    for table in (scores_table(run), choices_table(run), training_table(run), published_table(run)):
-        if table.rows:
-            terminal.show_table(table)
-    folder = run.folder.relative_to(Path.cwd()) if run.folder.is_relative_to(Path.cwd()) else run.folder
-    terminal.out.print(f"Results are in {folder}", soft_wrap=True)
-    for problem in run.problems:
-        terminal.show_problem(problem)
 
 
 def _show_plan(plan: "Plan") -> None:

@@ -1,0 +1,68 @@
+"""Checks of the best model against what can be had without reading any signal."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from stressbench.analysis.scheme import Score
+from stressbench.analysis.sentences import with_interval
+from stressbench.analysis.significance import ALPHA
+from stressbench.analysis.summary import Scored, best_model, scored_splits
+from stressbench.components.metrics import metrics
+from stressbench.runs.findings import Finding
+from stressbench.runs.run import Run
+
+# The clock does about as well when it has this share of the best model's lead over the majority class.
+ABOUT_AS_WELL = 0.8
+
+
+def no_skill(run: Run) -> Iterator[Finding]:
+    for scored, best in _leaders(run):
+        own, majority = scored.score(best), _majority(scored)
+        found = scored.scheme.compare(own, majority, scored.metric)
+        if found.difference <= 0 or found.p >= ALPHA:
+            advice = "Try other features or more people" if found.difference <= 0 else "More data may settle it"
+            message = (
+                f"The best model, {best}, does not {'clearly ' * (found.difference > 0)}beat the majority class: "
+                f"{scored.metric.type} {own.mean:z.3f} against {majority.mean:z.3f}, a difference of "
+                f"{with_interval(*found[:3])}. {advice}; claim no detection from this."
+            )
+            yield Finding("no-skill", "warning", scored.split, message)
+
+
+def time_confound(run: Run) -> Iterator[Finding]:
+    for scored, best in _leaders(run):
+        if "time_only" not in scored.models:
+            continue
+        own, clock, majority = scored.score(best), scored.score("time_only"), _majority(scored)
+        lead = scored.scheme.compare(clock, majority, scored.metric)
+        # One-sided, since only a clock that beats the majority class matters.
+        clock_has_skill = lead.difference > 0 and not lead.p / 2 >= ALPHA
+        if clock_has_skill and lead.difference >= ABOUT_AS_WELL * (own.mean - majority.mean):
+            message = (
+                f"Elapsed time alone scores {scored.metric.type} {clock.mean:z.3f}, against {own.mean:z.3f} for the "
+                f"best model, {best}, and {majority.mean:z.3f} for the majority class. Any signal that drifts can "
+                "pass for stress. Vary the order of conditions between people, or report `time_only` too."
+            )
+            yield Finding("time-confound", "warning", scored.split, message)
+
+
+def _leaders(run: Run) -> Iterator[tuple[Scored, str]]:
+    for scored in scored_splits(run, metrics.parse(run.manifest.metrics[0])):
+        if best := best_model(run, scored.split):
+            yield scored, best
+
+
+def _majority(scored: Scored) -> Score:
+    """The `majority` baseline, or the whole table's largest class where that scores higher.
+
+    With one label for each subject, leaving a subject out tips the training rows towards the other class,
+    and the baseline falls far below chance.
+    """
+    held_out = scored.run.held_out[scored.models[0], scored.split]
+    largest = np.full(len(held_out.row), np.argmax(scored.run.manifest.dataset.class_counts))
+    answers = replace(held_out.answers, predicted=largest, scores=None)
+    constant = scored.scheme.score(replace(held_out, answers=answers), scored.metric)
+    fitted = scored.score("majority") if "majority" in scored.models else constant
+    return constant if constant.mean > fitted.mean else fitted

@@ -1,0 +1,104 @@
+"""Tests and intervals on plain numbers. scipy.stats is slow to import, so they use scipy.special."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import bdtr, chdtrc, ndtri, stdtr, stdtrit
+
+from stressbench.arrays import Matrix, Vector
+
+ALPHA = 0.05
+Z = float(ndtri(1 - ALPHA / 2))
+# Scores that differ by less are equal but for rounding.
+ROUNDING = 1e-12
+
+
+class Spread(NamedTuple):
+    """A standard error, and the degrees of freedom that it was estimated with."""
+
+    error: float
+    freedom: float
+
+    @property
+    def margin(self) -> float:
+        return float(stdtrit(self.freedom, 1 - ALPHA / 2) * self.error)
+
+
+class Difference(NamedTuple):
+    """A tested difference. Where no test applies, `test` is `none: ` and the reason."""
+
+    difference: float
+    ci_low: float
+    ci_high: float
+    test: str
+    statistic: float
+    p: float
+
+    @classmethod
+    def untested(cls, difference: float, reason: str) -> "Difference":
+        return cls(difference, np.nan, np.nan, f"none: {reason}", np.nan, np.nan)
+
+
+IDENTICAL = Difference(0.0, 0.0, 0.0, "none: identical scores", 0.0, 1.0)
+
+
+def plain_spread(values: Vector) -> Spread:
+    return Spread(values.std(ddof=1) / np.sqrt(len(values)), len(values) - 1)
+
+
+def corrected_spread(values: Vector, test_to_train: float, repeats: int, units: int) -> Spread:
+    """Nadeau and Bengio's error of a mean over folds, which allows for the training rows that they share.
+
+    Repeats measure the spread between folds better, but bring no new data. So they add degrees of freedom,
+    up to the number of independent `units`, and count for no more than one pass over the rows.
+    """
+    count, freedom = float(len(values)), len(values) - 1
+    if repeats > 1:
+        count, freedom = min(count, 1 + 1 / test_to_train), min(freedom, max(units - 1, 1))
+    return Spread(np.sqrt((1 / count + test_to_train) * values.var(ddof=1)), freedom)
+
+
+def jackknife_spread(without_each: Vector, test_to_train: float) -> Spread:
+    """The error of a score, from its values without each group, and with the same allowance for training."""
+    freedom = len(without_each) - 1
+    return Spread(np.sqrt(freedom * without_each.var() * (1 + test_to_train)), freedom)
+
+
+def t_test(difference: float, spread: Spread, name: str) -> Difference:
+    statistic = difference / spread.error
+    p = 2 * stdtr(spread.freedom, -abs(statistic))
+    return Difference(difference, difference - spread.margin, difference + spread.margin, name, statistic, p)
+
+
+def mcnemar(only_a: int, only_b: int, rows: int) -> Difference:
+    """The exact test on the rows that only one model got right, with Agresti and Min's interval."""
+    p = min(1.0, 2 * bdtr(min(only_a, only_b), only_a + only_b, 0.5))
+    centre = (only_a - only_b) / (rows + 2)
+    margin = Z * np.sqrt((only_a + only_b + 1) / (rows + 2) - centre**2) / np.sqrt(rows + 2)
+    difference = (only_a - only_b) / rows
+    low, high = min(centre - margin, difference), max(centre + margin, difference)
+    return Difference(difference, low, high, "McNemar's exact test", min(only_a, only_b), p)
+
+
+def wilson(share: float, count: int) -> tuple[float, float]:
+    centre = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
+    margin = Z * np.sqrt(max(share * (1 - share), 0) / count + (Z / (2 * count)) ** 2) / (1 + Z**2 / count)
+    return centre - margin, centre + margin
+
+
+def holm(p: Vector, unlisted: int = 0) -> Vector:
+    """Holm's adjustment. NaN is no test; `unlisted` tests belong to the family and count as p = 1."""
+    order = np.argsort(p)
+    tests = np.count_nonzero(~np.isnan(p)) + unlisted
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * (tests - np.arange(len(p)))))
+    return adjusted
+
+
+def friedman(ranks: Matrix) -> tuple[float, float]:
+    """Friedman's statistic, corrected for ties, and its p-value, from ranks by dataset and model."""
+    centred = ranks - (ranks.shape[1] + 1) / 2
+    if not centred.any():
+        return 0.0, 1.0
+    statistic = (ranks.shape[1] - 1) * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum()
+    return float(statistic), float(chdtrc(ranks.shape[1] - 1, statistic))
