@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import pickle
+import re
 import sys
 import uuid
 import zlib
@@ -12,13 +13,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
 import numpy as np
 from platformdirs import user_cache_path
 
 T = TypeVar("T")
 
+Kind: TypeAlias = Literal["features", "fits"]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
 CHECKSUM_BYTES = 4
 
 
@@ -46,13 +50,18 @@ def derive_seed(*parts: object) -> int:
 
 
 @cache
-def code_digest(*packages: str) -> str:
-    """Hash these packages of stressbench and the installed versions, so that no stale value survives."""
+def source_digest(*packages: str) -> str:
     root = Path(__file__).parent
     sources = sorted(file for package in packages for file in (root / package).rglob("*.py"))
+    return digest(*(file.read_bytes() for file in sources))
+
+
+@cache
+def code_digest(*packages: str) -> str:
+    """Hash these packages of stressbench and the installed versions, so that no stale value survives."""
     # Wheels name these folders by version; listing them is far quicker than reading their metadata.
     installed = {info.name for folder in sys.path for info in Path(folder).glob("*.dist-info")}
-    return digest(sorted(installed), *(file.read_bytes() for file in sources))
+    return digest(sorted(installed), source_digest(*packages))
 
 
 @contextmanager
@@ -71,7 +80,7 @@ def replacing(path: Path) -> Iterator[Path]:
 class Cache:
     """One kind of cached value. With `fresh`, values are written but never read."""
 
-    kind: str
+    kind: Kind
     fresh: bool = False
 
     def get(self, key: str) -> Any | None:
@@ -96,6 +105,11 @@ class Cache:
             value = compute()
             self.put(key, value)
         return value
+
+    def files(self) -> list[Path]:
+        """The entries, and scratch files that a killed run left. Nothing else in the folder is ours."""
+        found = (cache_folder() / self.kind).glob("*")
+        return [file for file in found if re.fullmatch(r"[0-9a-f]{64}|\.[0-9a-f]{32}\.partial", file.name)]
 
     def _path(self, key: str) -> Path:
         return cache_folder() / self.kind / key

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from importlib.util import find_spec
 from typing import TypeAlias
 
 Key: TypeAlias = tuple[str | int, ...]
@@ -19,6 +20,11 @@ class UserError(ValueError):
     def __init__(self, message: str, at: Key = ()) -> None:
         super().__init__(message)
         self.at = at
+
+
+def require_extra(extra: str, module: str, feature: str) -> None:
+    if find_spec(module) is None:
+        raise UserError(f"{feature} needs the `{extra}` extra. In your clone of stressbench: pip install '.[{extra}]'")
 
 
 @contextmanager

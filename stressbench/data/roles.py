@@ -26,6 +26,25 @@ FEWEST_RISES = 8  # fewer can line up by chance
 STEADY_SHARE = 0.95  # below 1, since a clock starts again with each visit
 PROBED_STEPS = 2000
 MOST_CATEGORIES = 200
+DATE_OR_TIME = "a date or time"
+
+
+class DoubtfulColumnError(UserError):
+    def __init__(self, message: str, column: str) -> None:
+        super().__init__(message)
+        self.column = column
+
+
+class UndeclaredSubjectError(DoubtfulColumnError):
+    pass
+
+
+class UndeclaredClockError(DoubtfulColumnError):
+    """By its name or its cells, the column holds times."""
+
+
+class RisingColumnError(DoubtfulColumnError):
+    """The column follows row order."""
 
 
 def _words(name: str) -> str:
@@ -54,10 +73,11 @@ def require_subject(table: RawTable) -> None:
     for name in sorted(counts, key=names_a_person, reverse=True):
         distinct, filled = counts[name]
         if 1 < distinct < filled:
-            raise UserError(
+            raise UndeclaredSubjectError(
                 f"column {name!r} looks like a person's id: {distinct:,} values over {filled:,} rows. "
                 f"Write `subject: {name}` to keep each person on one side of every split, "
-                "or `subject: null` if it is not one."
+                "or `subject: null` if it is not one.",
+                name,
             )
 
 
@@ -75,10 +95,10 @@ def why_never_a_feature(table: RawTable, name: str) -> str | None:
         return "a row number"
     if cells.holds_times(column):
         if table.time is None and table.subject is None and _ticks_evenly(column):
-            raise _clock_in_doubt(table, name, "holds evenly spaced times")
-        return "a date or time"
+            raise UndeclaredClockError(_ask_about_clock(table, name, "holds evenly spaced times"), name)
+        return DATE_OR_TIME
     if _CLOCK.fullmatch(_words(name)) and pd.api.types.is_numeric_dtype(column):
-        raise _clock_in_doubt(table, name, "is named like a clock")
+        raise UndeclaredClockError(_ask_about_clock(table, name, "is named like a clock"), name)
     if _is_whole(column) and any(np.array_equal(column, column.index + first) for first in (0, 1)):
         return "a row number"
     return None
@@ -123,7 +143,8 @@ def refuse_clocks(table: RawTable, columns: list[Column], subjects: Rows | None)
         if _share_one_way(steps) >= STEADY_SHARE and (np.abs(steps) > 0).sum() >= FEWEST_RISES:
             direction = "rises" if (steps > 0).sum() > (steps < 0).sum() else "falls"
             scope = "" if subjects is None else " within every subject"
-            raise _clock_in_doubt(table, column.name, f"{direction} with row order{scope}, like a clock")
+            evidence = f"{direction} with row order{scope}, like a clock"
+            raise RisingColumnError(_ask_about_clock(table, column.name, evidence), column.name)
 
 
 def _share_one_way(steps: Vector) -> float:
@@ -131,9 +152,9 @@ def _share_one_way(steps: Vector) -> float:
     return max(rises, falls) / (rises + falls) if rises + falls else 1.0
 
 
-def _clock_in_doubt(table: RawTable, name: str, evidence: str) -> UserError:
+def _ask_about_clock(table: RawTable, name: str, evidence: str) -> str:
     declare = f"`time: {name}` if it is one, " if table.time is None else ""
-    return UserError(
+    return (
         f"column {name!r} {evidence}, and could give the label away. Write {declare}`drop: [{name}]` to "
         f"leave it out, or `features: ['*', {name}]` if it is a real measurement."
     )

@@ -1,14 +1,17 @@
-"""Spread tasks over this machine's cores."""
+"""Spread tasks over this machine's cores, or over a cluster."""
 
 import warnings
 from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import threadpool_limits
 
+from stressbench.engine.execute import Workers
 from stressbench.engine.task import Outcome, Study, Task, import_libraries, run_task
-from stressbench.errors import UserError
+from stressbench.errors import UserError, require_extra
 
 
 @dataclass(frozen=True)
@@ -34,4 +37,19 @@ class LocalWorkers:
         threads = [1] * (len(tasks) - last_round) + [cores // max(last_round, 1)] * last_round
         parallel = Parallel(workers, "threading" if in_this_process else "loky", return_as="generator_unordered")
         with threadpool_limits(1), warnings.catch_warnings():
-            yield from parallel(delayed(run_task)(study, *work) for work in zip(tasks, threads, strict=True))
+            try:
+                yield from parallel(delayed(run_task)(study, *work) for work in zip(tasks, threads, strict=True))
+            except BrokenExecutor as error:
+                raise UserError(
+                    "a worker process died, most often for lack of memory. Finished fits are kept: "
+                    "give the same command again, perhaps with fewer --jobs."
+                ) from error
+
+
+def open_workers(jobs: int | None = None, scheduler: str | None = None) -> AbstractContextManager[Workers]:
+    if scheduler is None:
+        return nullcontext(LocalWorkers(jobs))
+    require_extra("cluster", "distributed", "--scheduler")
+    from stressbench.engine.cluster import connect
+
+    return connect(scheduler)

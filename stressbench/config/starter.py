@@ -1,0 +1,111 @@
+"""Write a first config for a user's table."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stressbench.data.dataset import Dataset
+from stressbench.data.roles import DATE_OR_TIME, DoubtfulColumnError, UndeclaredClockError, UndeclaredSubjectError
+from stressbench.data.source import datasets
+from stressbench.errors import UserError
+
+MOST_SUBJECTS_FOR_LOSO = 30
+MOST_MAJORITY_FOR_ACCURACY = 0.6
+FEWEST_ROWS_FOR_A_SEARCH = 100
+
+
+@dataclass
+class Draft:
+    """The keys of a dataset, with the reason for each that was a guess."""
+
+    keys: dict[str, Any]
+    reasons: dict[str, str] = field(default_factory=dict)
+
+    def guess(self, key: str, value: Any, reason: str) -> None:
+        self.keys[key], self.reasons[key] = value, reason
+
+    def load(self) -> Dataset:
+        """Load the table, answering each doubt about a column in the safest way."""
+        while True:
+            try:
+                return datasets.parse(self.keys).load()
+            except UndeclaredSubjectError as doubt:
+                self.guess("subject", doubt.column, "looks like a person's id; write null if it is not")
+            except DoubtfulColumnError as doubt:
+                # Without subjects, a rising column may only be the one that the table was sorted by.
+                is_time = isinstance(doubt, UndeclaredClockError) or "subject" in self.keys
+                if not (is_time and self.try_time(doubt.column)):
+                    dropped = [*self.keys.get("drop", []), doubt.column]
+                    self.guess("drop", dropped, "these follow row order, and could give the label away")
+
+    def try_time(self, column: str) -> bool:
+        if "time" in self.keys:
+            return False
+        try:
+            datasets.parse(self.keys | {"time": column}).load()
+        except DoubtfulColumnError:
+            pass  # about another column
+        except UserError:
+            return False
+        self.guess("time", column, "looks like a clock: never a feature, and the basis of the time_only baseline")
+        return True
+
+
+def starter_config(table: Path, written_path: str, given: dict[str, str]) -> str:
+    """The text of a config. `given` holds the keys that the user named, `target` among them."""
+    draft = Draft({"path": table, **given})
+    dataset = draft.load()
+    dates = [name for name, reason in dataset.left_out.items() if reason == DATE_OR_TIME]
+    if dataset.subjects and dates:
+        draft.try_time(dates[0])
+    lines = [
+        "# Run this with `stressbench run FILE`. `stressbench list` shows the other models, splits and metrics.",
+        "dataset:",
+    ]
+    for key, value in (draft.keys | {"path": written_path}).items():
+        lines.append(f"  {key}: {_yaml(value)}" + (f"  # {draft.reasons[key]}" if key in draft.reasons else ""))
+    if "subject" not in draft.keys:
+        lines.append("  # subject: COLUMN  # needed if a person has several rows, or the scores will be too high")
+    if dataset.positive is None and len(dataset.classes) == 2:
+        lines.append(f"  # positive: {_yaml(dataset.classes[1])}  # the class for sensitivity and specificity")
+    return "\n".join([*lines, *_models(dataset), *_splits(dataset), *_metrics(dataset), "seed: 0", ""])
+
+
+def _models(dataset: Dataset) -> list[str]:
+    lines = [
+        "# selector: {type: anova, k: 3}  # keep the best features, chosen on training rows",
+        "models:  # baselines are added for you",
+        "  logistic: {type: logistic_regression, max_iter: 1000}",
+        "  forest: random_forest",
+    ]
+    enough_subjects = dataset.subjects is None or len(dataset.subjects.names) > 2
+    if len(dataset) >= FEWEST_ROWS_FOR_A_SEARCH and enough_subjects:
+        lines += ["  knn:", "    type: knn", "    search: {n_neighbors: [1, 5, 15]}  # chosen inside each training set"]
+    return lines
+
+
+def _splits(dataset: Dataset) -> list[str]:
+    if dataset.subjects is None:
+        folds = int(np.clip(np.bincount(dataset.labels.codes).min(), 2, 5))
+        kept = "blocks of time, with a gap" if dataset.time is not None else "copies of a row stay together"
+        return ["splits:", f"  kfold: {{type: kfold, folds: {folds}}}  # {kept}"]
+    if len(dataset.subjects.names) <= MOST_SUBJECTS_FOR_LOSO:
+        return ["splits:", "  new_people: loso  # test on each person in turn"]
+    return ["splits:", "  new_people: {type: kfold, folds: 5}  # each person stays on one side"]
+
+
+def _metrics(dataset: Dataset) -> list[str]:
+    if np.bincount(dataset.labels.codes).max() > MOST_MAJORITY_FOR_ACCURACY * len(dataset):
+        return ["metrics: [balanced_accuracy, accuracy, f1, mcc]  # the first ranks the models; classes are uneven"]
+    return ["metrics: [accuracy, f1, mcc]  # the first ranks the models"]
+
+
+def _yaml(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_yaml, value))}]"
+    is_bare = re.fullmatch(r"(?!(?i:null|true|false)$)[A-Za-z_][\w./-]*", str(value))
+    return str(value) if is_bare else json.dumps(value, ensure_ascii=False)
