@@ -139,10 +139,10 @@ class Experiment(Settings):
     def _sweeps(self) -> Sweeps:
         return sweep_by_owner(self.sweep, self.models, self.splits, self.selector)
 
-    def with_splits(self, chosen: dict[str, Split]) -> Self:
+    def with_splits(self, chosen: dict[str, Split]) -> "Experiment":
         # Not a copy, which would keep the cached variants.
-        fields = {name: getattr(self, name) for name in type(self).model_fields}
-        return self.model_construct(**fields | {"splits": chosen})
+        fields: dict[str, Any] = {name: getattr(self, name) for name in Experiment.model_fields} | {"splits": chosen}
+        return Experiment.model_construct(**fields)
 
     def dump(self) -> dict[str, Any]:
         """The config with every default filled in."""

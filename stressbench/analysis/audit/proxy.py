@@ -48,8 +48,9 @@ def label_proxy(plan: Plan) -> Iterator[Finding]:
     score, signs = max(sums, key=lambda found: found[0])
     if _determines(score, labels):
         names = [item.name for item, sign in zip(items, signs, strict=True) if sign]
+        reversal = ", some reversed," if signs.min() < 0 < signs.max() else ""
         message = (
-            f"The sum of {len(names)} items ({listed(names)}){', some reversed,' * (np.ptp(signs) == 2)} gives the "
+            f"The sum of {len(names)} items ({listed(names)}){reversal} gives the "
             f"label, with a balanced accuracy of {score:.3f}. Models only relearn the scoring rule. "
             "`drop` the items, or predict a label that was measured apart from them."
         )
@@ -83,7 +84,8 @@ def _recovered(values: Vector, labels: Labels, is_text: bool = False) -> float:
 
 def _is_item(column: Column) -> bool:
     values = column.values[~np.isnan(column.values)]
-    return not column.categories and len(values) > 0 and 0 < np.ptp(values) < MOST_ANSWERS and not (values % 1).any()
+    is_whole = not column.categories and len(values) > 0 and not (values % 1).any()
+    return is_whole and 0 < int(np.ptp(values)) < MOST_ANSWERS
 
 
 def _likely_sums(answers: Matrix, labels: Labels) -> Iterator[Vector]:

@@ -14,16 +14,17 @@ from stressbench.runs.findings import Finding
 
 PROBES = 100  # test rows to look up
 FEWEST_PROBES = 20
-REFERENCE_ROWS = 30_000  # training rows to look among
+REFERENCE_ROWS = 60_000  # training rows to look among
 FEWEST_ROWS = 60
 MOST_COLUMNS = 40
 FEWEST_VALUES = 16  # a column with fewer puts unrelated rows close together
 FEWEST_DIMENSIONS = 3  # and so does a table with fewer independent directions
-LEAST_VARIANCE = 0.02
+# A direction counts among those with this variance, and is left out as rounding below the second.
+CLEAR_VARIANCE, LEAST_VARIANCE = 0.2, 0.02
 # A near-copy is at most CLOSENESS times as far away as the CROWD-th nearest row. In few dimensions
 # it must be closer still, so that independent rows have one with no more than this CHANCE.
 CROWD, CLOSENESS, CHANCE = 32, 0.2, 0.02
-ALARMING_SHARE = 1 / 3
+ALARMING_SHARE = 0.3
 
 
 def window_overlap(plan: Plan) -> Iterator[Finding]:
@@ -109,5 +110,5 @@ def _whitened(dataset: Dataset, rows: Rows) -> Matrix:
         return np.empty((len(rows), 0))
     matrix = np.array(scores)
     variances, directions = np.linalg.eigh(np.cov(matrix))
-    kept = variances > LEAST_VARIANCE
+    kept = (variances > LEAST_VARIANCE) & (variances[-FEWEST_DIMENSIONS] > CLEAR_VARIANCE)
     return matrix.T @ (directions[:, kept] / np.sqrt(variances[kept]))
