@@ -41,7 +41,7 @@ class Scheme:
     independent: Independent
     rows: Rows
     units: Labels
-    divides_subjects: bool = False
+    folds_are_samples: bool = True
 
     @classmethod
     def of(cls, run: Run, split: str) -> Self:
@@ -49,14 +49,15 @@ class Scheme:
         folds = run.folds_of[model, split]
         held_out = run.held_out[model, split]
         independent, units = _independent_units(run, split, held_out)
-        divides = independent == "subjects" and run.manifest.splits[split].unit == "row"
+        # Folds that all hold the same people say nothing about how people differ, and datasets are not drawn.
+        record = run.manifest.splits[split]
+        are_samples = not (independent == "subjects" and record.unit == "row") and record.type != "transfer"
         sizes = folds["n_train"].to_numpy(), folds["n_test"].to_numpy()
-        return cls(*sizes, folds["repeat"].nunique(), independent, held_out.row, units, divides)
+        return cls(*sizes, folds["repeat"].nunique(), independent, held_out.row, units, are_samples)
 
     @property
     def uses_folds(self) -> bool:
-        """Folds that all hold the same people say nothing about how people differ."""
-        return len(self.n_test) > 1 and not self.divides_subjects
+        return len(self.n_test) > 1 and self.folds_are_samples
 
     @property
     def name(self) -> str:

@@ -17,7 +17,7 @@ from stressbench.data.describe import describe
 from stressbench.engine.execute import Executor, Workers
 from stressbench.engine.plan import Plan, make_plan
 from stressbench.engine.results import gather
-from stressbench.engine.workers import LocalWorkers
+from stressbench.engine.workers import open_workers
 from stressbench.errors import UserError
 from stressbench.report.run_tables import run_tables
 from stressbench.report.table import as_files
@@ -41,14 +41,15 @@ def run(  # type: ignore[misc]
     report: bool = True,
     fresh: bool = False,
     dry_run: bool = False,
+    scheduler: str | None = None,
 ) -> Run | Plan:
     """Run a config: a path, the name of a bundled one, or a dict, whose dataset `path` may be a DataFrame.
 
     `set` overrides dotted keys. With `dry_run`, nothing is fitted or written, and the plan is returned.
+    `scheduler` is the address of a Dask scheduler to run the fits on.
     A bad config or table raises `UserError`; failed models and checks are listed in the run's `problems`.
     """
     started = now()
-    workers = LocalWorkers(jobs)
     loaded = load_config(config, set)
     experiment = loaded.experiment
     with loaded.located():
@@ -58,7 +59,8 @@ def run(  # type: ignore[misc]
     if dry_run:
         return plan
 
-    return carry_out(plan, Manifest.of(plan, started), Path(out or RESULTS / experiment.name), workers, fresh)
+    with open_workers(jobs, scheduler) as workers:
+        return carry_out(plan, Manifest.of(plan, started), Path(out or RESULTS / experiment.name), workers, fresh)
 
 
 def carry_out(plan: Plan, manifest: Manifest, folder: Path, workers: Workers, fresh: bool) -> Run:

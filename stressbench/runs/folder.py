@@ -95,6 +95,8 @@ def claim(folder: Path, manifest: Manifest) -> Iterator[RunWriter]:
         earlier = _earlier_run(folder)
         if earlier and earlier.inputs_hash != manifest.inputs_hash:
             _move_aside(folder)
+        for left_by_a_killed_run in folder.rglob(".*.partial"):
+            left_by_a_killed_run.unlink()
         writer = RunWriter(folder)
         if not (folder / MANIFEST).exists():
             writer.save_manifest(manifest)

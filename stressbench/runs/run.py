@@ -176,7 +176,7 @@ class Run:
 
     def _read_csv(self, name: str) -> pd.DataFrame:
         converters = dict.fromkeys(_LABEL_COLUMNS, unguard)
-        return pd.read_csv(self._existing(f"{name}.csv"), converters=converters, float_precision="round_trip")
+        return pd.read_csv(self._existing(f"{name}.csv"), converters=converters)
 
     def _existing(self, name: str) -> Path:
         if not (self.folder / name).is_file():

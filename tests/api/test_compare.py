@@ -67,7 +67,9 @@ def test_datasets_are_ranked_by_friedmans_test(cli):
 def test_leaky_figures_are_marked(cohort, cli):
     run_on(cohort, ["knn"], splits={"rows": {"type": "kfold", "by": "row"}})
     assert stressbench.compare("run")["sentence"].str.contains("leaky").all()
-    assert cli("compare", "run").out.count("rows †") == 2
+    named = [line for line in cli("compare", "run").out.splitlines() if "rows  " in line or "rows †" in line]
+    assert len(named) >= 2
+    assert all("†" in line for line in named)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,9 @@ def command(
     no_report: Annotated[bool, typer.Option("--no-report", help="Write no HTML report and no figures.")] = False,
     fresh: Fresh = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check everything and count the fits.")] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run the fits on this Dask scheduler.")
+    ] = None,
 ) -> None:
     """Run an experiment, and write its results to results/NAME."""
     from stressbench.api.run import run
@@ -38,7 +41,9 @@ def command(
             _show_plan(run(config, set=changes, fresh=fresh, dry_run=True))
             continue
         folder = out / name if out and len(configs) > 1 else out
-        finished = run(config, out=folder, jobs=jobs, set=changes, report=not no_report, fresh=fresh)
+        finished = run(
+            config, out=folder, jobs=jobs, set=changes, report=not no_report, fresh=fresh, scheduler=scheduler
+        )
         show_run(finished)
         failed |= bool(finished.problems)
     raise typer.Exit(int(failed))
