@@ -72,6 +72,8 @@ class Dataset:
     subjects: Coded | None = None
     time: Vector | None = None  # seconds
     window: float | None = None  # the seconds of signal behind each row, where known
+    visits: Coded | None = None  # a subject's separate recordings; `time` starts again in each
+    cohorts: Coded | None = None  # the datasets that were combined
     given_test: Mask | None = None  # the rows that came from a separate test file
     one_row_per_person: bool = False  # a unique id says so
     left_out: Mapping[str, str] = field(default_factory=dict)  # column: reason
@@ -87,11 +89,17 @@ class Dataset:
         return self.labels.names
 
     @cached_property
+    def series(self) -> Labels:
+        """A number for each row, shared by the rows whose times are on one clock: one subject, on one visit."""
+        people = self.subjects.codes if self.subjects else np.zeros(len(self), dtype=np.intp)
+        return people * len(self.visits.names) + self.visits.codes if self.visits else people
+
+    @cached_property
     def rows_fingerprint(self) -> str:
         """Equal for two datasets that hold the same rows and labels, whatever their features."""
         # Simulated cohorts share their protocol, and differ only in the settings that their name gives.
         cohort = self.about.name if self.about.simulated else None
-        subjects = self.subjects.codes if self.subjects else None
+        subjects = self.series if self.subjects else None
         return digest(self.labels.codes, self.classes, subjects, self.time, cohort)
 
     @cached_property
@@ -122,8 +130,9 @@ class Dataset:
     def to_frame(self) -> pd.DataFrame:
         """The subject, the time, the label and the features, in the user's own words."""
         table: dict[str, object] = {}
-        if self.subjects:
-            table["subject"] = self.subjects.decode(self.subjects.codes)
+        for role, coded in [("dataset", self.cohorts), ("subject", self.subjects), ("visit", self.visits)]:
+            if coded:
+                table[role] = coded.decode(coded.codes)
         if self.time is not None:
             table["time"] = self.time
         table[self.target] = self.labels.decode(self.labels.codes)

@@ -30,6 +30,9 @@ class RawTable:
     subject: str | None = None
     time: str | None = None
     window: float | None = None
+    visit: str | None = None  # the column that tells a subject's recordings apart; `time` starts again in each
+    cohort: str | None = None  # the column that names each row's dataset, where several were combined
+    computed: bool = False  # stressbench made the features itself, so none is an id or a clock in disguise
     subject_settled: bool = True  # false where the config says nothing about subjects
     origins: tuple[Origin, ...] = ()
     given_test: Mask | None = None

@@ -13,7 +13,7 @@ from stressbench.cache import Cache, derive_seed
 from stressbench.data import cells, labels, roles
 from stressbench.data.dataset import Coded, Dataset
 from stressbench.data.features import by_column, read_features
-from stressbench.data.names import find
+from stressbench.data.names import find, matching
 from stressbench.data.raw import RawTable
 from stressbench.errors import UserError, under
 from stressbench.registry import Component, Registry
@@ -44,6 +44,8 @@ class Source(Component):
     """Keep this many rows, drawn with the config's seed."""
     missing_values: dict[Name, OneOrMore[Cell]] = {}
     """Values that mean missing, by column or pattern."""
+    complete: OneOrMore[Name] = []
+    """Keep the rows that have a value in all of these columns, as names or patterns. Other gaps are imputed."""
     ordinal: dict[Name, list[Cell]] = {}
     """Worded answers from lowest to highest, by column or pattern. They become 0, 1, 2 and so on."""
 
@@ -60,7 +62,7 @@ class Source(Component):
         roles.require_subject(table)
         coded = labels.read_labels(table)
         subjects = _read_subjects(table)
-        features = read_features(table, subjects, self.features, self.drop, self.ordinal)
+        features = read_features(table, subjects, self._wanted(table), self.drop, self.ordinal)
         return Dataset(
             about=table.about,
             columns=tuple(features.columns),
@@ -70,6 +72,8 @@ class Source(Component):
             subjects=subjects,
             time=_read_time(table, subjects),
             window=table.window,
+            visits=cells.as_coded(table.frame[table.visit]) if table.visit else None,
+            cohorts=cells.as_coded(table.frame[table.cohort]) if table.cohort else None,
             given_test=None if table.given_test is None else table.given_test[table.frame.index],
             one_row_per_person=subjects is None and roles.has_unique_person_id(table),
             left_out=features.left_out,
@@ -77,6 +81,14 @@ class Source(Component):
             test_data_used=table.test_data_used,
             details=table.details,
         )
+
+    def _wanted(self, table: RawTable) -> list[str] | None:
+        if not table.computed:
+            return self.features
+        # Naming a column in full spares it the search for clocks, which would stop at a drifting temperature.
+        with_role = (table.target, table.subject, table.time, table.visit, table.cohort)
+        with under("features"):
+            return matching(self.features or ["*"], [name for name in table.frame if name not in with_role])
 
     def _filter(self, table: RawTable, seed: int) -> RawTable:
         blanked = {
@@ -89,18 +101,24 @@ class Source(Component):
             column = table.frame[table.column(name, "where", name)]
             with under("where", name):
                 table = table.keep(_holds(column, values, "value"), f"by their {name!r}")
+        with under("complete"):
+            for name in matching(self.complete, list(table.frame)):
+                table = table.keep(~cells.is_among(table.frame[name], cells.MISSING_MARKERS), f"that lack {name!r}")
         if self.exclude_subjects:
-            with under("exclude_subjects"):
-                if table.subject is None:
-                    raise UserError("there is no `subject` column to look these up in. Name one.")
-                excluded = _holds(table.frame[table.subject], self.exclude_subjects, "subject")
-            table = table.keep(~excluded, "of the excluded subjects")
+            table = self._without_excluded(table)
         if table.frame.empty:
             raise UserError(f"{table.about.name} has no labelled rows left. Check `target` and the filters.")
         if self.sample:
             ranks = np.random.default_rng(derive_seed(seed, "sample")).permutation(len(table.frame))
             table = table.keep(ranks < self.sample, "to draw the sample")
         return table
+
+    def _without_excluded(self, table: RawTable) -> RawTable:
+        with under("exclude_subjects"):
+            if table.subject is None:
+                raise UserError("there is no `subject` column to look these up in. Name one.")
+            excluded = _holds(table.frame[table.subject], self.exclude_subjects, "subject")
+        return table.keep(~excluded, "of the excluded subjects")
 
 
 datasets: Registry[Source] = Registry("dataset", "stressbench.data.sources", implied=("path", "table"))

@@ -57,6 +57,8 @@ def gather(plan: Plan, fits: Mapping[tuple[str, Fold], Fit]) -> Results:
                 failures.append(f"Model {model!r} failed on split {split!r}, {errors[0]}")
                 continue
             entries += [_Entry(model, split, fold, fit, p) for fold, fit in own if (p := fit.outcome.prediction)]
+    if not entries:
+        return Results(pd.DataFrame(), pd.DataFrame(), {}, failures, [])
     users = Counter(cost for entry in entries for cost in entry.search_costs | entry.fit.outcome.costs)
     details = defaultdict(list)
     for entry in entries:
@@ -131,6 +133,8 @@ def _predictions(plan: Plan, entries: list[_Entry]) -> pd.DataFrame:
     table: dict[str, Any] = {name: column.array.repeat(sizes) for name, column in places.items()}
     table["row"] = rows
     table["subject"] = _named(dataset.subjects, dataset.subjects.codes[rows]) if dataset.subjects else None
+    if dataset.visits:
+        table["visit"] = _named(dataset.visits, dataset.visits.codes[rows])
     if dataset.time is not None:
         table["time"] = dataset.time[rows]
     table["true"] = _named(dataset.labels, dataset.labels.codes[rows])

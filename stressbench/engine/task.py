@@ -137,9 +137,8 @@ def _predict(work: FoldWorkspace, rows: Rows) -> Prediction:
     shares = prediction.probabilities
     if shares is None:
         shares = np.eye(len(dataset.classes))[prediction.labels]
-    people = dataset.subjects.codes[rows] if dataset.subjects else np.zeros(len(rows), dtype=np.intp)
-    smoothed = Prediction.from_probabilities(trailing_mean(shares, dataset.time[rows], people, work.owner.smooth))
-    return replace(smoothed, details=prediction.details)
+    smoothed = trailing_mean(shares, dataset.time[rows], dataset.series[rows], work.owner.smooth)
+    return replace(Prediction.from_probabilities(smoothed), details=prediction.details)
 
 
 def _training_scores(study: Study, work: FoldWorkspace) -> dict[str, float]:

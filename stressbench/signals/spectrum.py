@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 from scipy.interpolate import CubicSpline
 
-from stressbench.arrays import Matrix, Rows, Vector
+from stressbench.arrays import Labels, Matrix, Rows, Vector
 from stressbench.signals.sliding import VECTORISED
 
 BANDS_HZ = {"VLF": (0.0, 0.04), "LF": (0.04, 0.15), "HF": (0.15, 0.4)}
@@ -18,6 +18,7 @@ HOP = SEGMENT // 2
 BINS = 26  # those below 0.4 Hz
 # An end condition fades about fourfold with each knot, so it is lost in rounding this far in.
 END_KNOTS = 48
+FEWEST_KNOTS = 8
 LANES = 4
 
 
@@ -27,9 +28,20 @@ def band_powers(intervals_ms: Vector, starts: Rows, size: int) -> Matrix:
     if size <= 2 * END_KNOTS or (knots[starts + size - 1] - knots[starts]).min() * RATE_HZ < SEGMENT:
         raise ValueError(f"a window needs more than {2 * END_KNOTS} intervals and {SEGMENT // RATE_HZ} s")
     slopes = CubicSpline(knots, intervals_ms)(knots, 1)
-    angles = 2 * np.pi * np.outer(np.arange(HOP), np.arange(BINS + 1)) / SEGMENT
-    basis = np.hstack([np.cos(angles), np.sin(angles)])
-    return _band_weights() @ _densities(knots, intervals_ms, slopes, starts, size, basis).T
+    return _band_weights() @ _densities(knots, intervals_ms, slopes, starts, size, _basis(HOP)).T
+
+
+def beat_band_powers(times: Vector, intervals_ms: Vector, runs: Labels, firsts: Rows, stops: Rows) -> Matrix:
+    """The same for windows of real beats, which differ in number. A straight line bridges each gap between `runs`.
+
+    A window of less than 64 s is one shorter segment, padded with zeros.
+    """
+    return _band_weights() @ _beat_densities(times, intervals_ms, runs, firsts, stops, _basis(SEGMENT)).T
+
+
+def _basis(samples: int) -> Matrix:
+    angles = 2 * np.pi * np.outer(np.arange(samples), np.arange(BINS + 1)) / SEGMENT
+    return np.hstack([np.cos(angles), np.sin(angles)])
 
 
 def _band_weights() -> Matrix:
@@ -62,24 +74,78 @@ def _densities(knots: Vector, values: Vector, slopes: Vector, starts: Rows, size
     return result
 
 
-@njit("void(f8[:], f8[:], f8[:])", cache=True, nogil=True, error_model="numpy")
-def _solve_end(times: Vector, heights: Vector, slopes: Vector) -> None:
-    """Replace the first slopes by those of a spline that starts here, with a not-a-knot condition."""
-    upper = np.empty(END_KNOTS)
+@njit(cache=True, nogil=True)
+def _beat_densities(knots: Vector, values: Vector, runs: Labels, firsts: Rows, stops: Rows, basis: Matrix) -> Matrix:
+    result = np.full((len(firsts), BINS), np.nan)
+    for position in range(len(firsts)):
+        first, stop = firsts[position], stops[position]
+        if stop - first < FEWEST_KNOTS:
+            continue
+        times, heights = knots[first:stop], values[first:stop]
+        slopes = _solve_whole(times, heights)
+        for index in range(len(times) - 1):
+            if runs[first + index] != runs[first + index + 1]:
+                slopes[index : index + 2] = (heights[index + 1] - heights[index]) / (times[index + 1] - times[index])
+        samples = np.empty(int((times[-1] - times[0]) * RATE_HZ) + 2 * LANES)
+        count = _resample(times, heights, slopes, samples)
+        result[position] = 0
+        if count < SEGMENT:
+            _short_periodogram(samples[:count], basis, result[position])
+        else:
+            blocks = samples[: count // HOP * HOP].reshape(-1, HOP)
+            _welch(np.dot(blocks, basis[:HOP]), result[position])
+    return result
+
+
+@njit(cache=True, nogil=True)
+def _short_periodogram(samples: Vector, basis: Matrix, density: Vector) -> None:
+    count = len(samples)
+    hann = 0.5 - 0.5 * np.cos(2 * np.pi * np.arange(count) / count)
+    sums = np.dot((samples - samples.mean()) * hann, basis[:count])
+    for k in range(BINS):
+        density[k] = (sums[k] ** 2 + sums[BINS + 1 + k] ** 2) * SEGMENT / count
+
+
+@njit("f8[::1](f8[:], f8[:], f8[:], i8)", cache=True, nogil=True, error_model="numpy")
+def _eliminate(times: Vector, heights: Vector, slopes: Vector, count: int) -> Vector:
+    """Sweep the first equations of a not-a-knot spline, to the form slope[i] + upper[i] · slope[i + 1] = slopes[i]."""
+    upper = np.empty(count)
     before, after = times[1] - times[0], times[2] - times[1]
     rise_before, rise_after = (heights[1] - heights[0]) / before, (heights[2] - heights[1]) / after
     span = before + after
     upper[0] = span / after
     slopes[0] = ((before + 2 * span) * after * rise_before + before**2 * rise_after) / (span * after)
-    for index in range(1, END_KNOTS):
+    for index in range(1, count):
         after = times[index + 1] - times[index]
         rise_after = (heights[index + 1] - heights[index]) / after
         pivot = 2 * (before + after) - after * upper[index - 1]
         upper[index] = before / pivot
         slopes[index] = (3 * (after * rise_before + before * rise_after) - after * slopes[index - 1]) / pivot
         before, rise_before = after, rise_after
-    for index in range(END_KNOTS - 1, -1, -1):
+    return upper
+
+
+@njit("void(f8[::1], f8[:])", cache=True, nogil=True)
+def _substitute(upper: Vector, slopes: Vector) -> None:
+    for index in range(len(upper) - 1, -1, -1):
         slopes[index] -= upper[index] * slopes[index + 1]
+
+
+@njit("void(f8[:], f8[:], f8[:])", cache=True, nogil=True)
+def _solve_end(times: Vector, heights: Vector, slopes: Vector) -> None:
+    """Replace the first slopes by those of a spline that starts here, with a not-a-knot condition."""
+    _substitute(_eliminate(times, heights, slopes, END_KNOTS), slopes)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _solve_whole(times: Vector, heights: Vector) -> Vector:
+    slopes = np.empty(len(times))
+    upper = _eliminate(times, heights, slopes, len(times) - 1)
+    # The last equation is the first one of the mirrored spline.
+    mirrored = _eliminate(times[::-1], heights[::-1], slopes[::-1], 1)[0]
+    slopes[-1] = (slopes[-1] - mirrored * slopes[-2]) / (1 - mirrored * upper[-1])
+    _substitute(upper, slopes)
+    return slopes
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})

@@ -1,0 +1,69 @@
+"""Calibrate on the first minutes of a new person."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import NonNegativeFloat, model_validator
+
+from stressbench.arrays import Mask, Rows, Vector
+from stressbench.components.splits import Split, splits
+from stressbench.components.splits.folds import Fold
+from stressbench.data.dataset import Dataset
+from stressbench.errors import UserError
+from stressbench.settings import reject
+
+
+@splits.register("personalised")
+class Personalised(Split):
+    """Leave one subject out, but train on their first minutes of each class too. No scored window overlaps those."""
+
+    example = {"minutes": 0.1}
+
+    by: Literal["auto", "subject"] = "subject"
+    minutes: NonNegativeFloat = 5
+    """How many minutes of each class's windows join the training set. At 0, this is `loso`."""
+    reserve: NonNegativeFloat | None = None
+    """Keep this many minutes from being scored. Set it to a sweep's largest, and every point scores the same rows."""
+
+    @model_validator(mode="after")
+    def _reserve_enough(self) -> Self:
+        if self.reserve is not None and self.reserve < self.minutes:
+            reject(f"{self.minutes:g} minutes do not fit in a `reserve` of {self.reserve:g}. Raise it.", "minutes")
+        return self
+
+    def make(self, dataset: Dataset, seed: int) -> list[Fold]:
+        if dataset.subjects is None or len(dataset.subjects.names) < 2 or dataset.time is None:
+            raise UserError("`personalised` needs two or more subjects, and times. Name `subject` and `time`.")
+        if dataset.window is None:
+            raise UserError("`personalised` must know how far rows overlap. Give the dataset its `window`, in seconds.")
+        # On one long clock, with more than a window between visits, no two visits can seem to overlap.
+        time = dataset.time - dataset.time.min()
+        clock = time + dataset.series * (time.max() + 2 * dataset.window)
+        folds = []
+        for person in range(len(dataset.subjects.names)):
+            rows = np.flatnonzero(dataset.subjects.codes == person)
+            rows = rows[np.argsort(clock[rows], kind="stable")]
+            seen = _seconds_of_class_before(clock[rows], dataset.labels.codes[rows])
+            reserved = seen < 60 * (self.reserve or self.minutes)
+            scored = ~_overlapping(clock[rows], clock[rows[reserved]], dataset.window)
+            unused = ~scored & (seen >= 60 * self.minutes)
+            if scored.any():
+                folds.append(Fold(len(dataset), np.sort(rows[scored]), np.sort(rows[unused]), "subject", 0, person))
+        if not folds:
+            raise UserError("calibration takes every row, and leaves none to score. Use fewer minutes.", ("minutes",))
+        return folds
+
+
+def _seconds_of_class_before(clock: Vector, labels: Rows) -> Vector:
+    """For rows in order of time. Each counts for the usual step, so pauses between phases count for nothing."""
+    steps = np.diff(np.unique(clock))
+    step = np.median(steps).round(6) if len(steps) else 0
+    seen = np.empty(len(clock))
+    for label in np.unique(labels):
+        seen[labels == label] = step * np.arange((labels == label).sum())
+    return seen
+
+
+def _overlapping(clock: Vector, others: Vector, window: float) -> Mask:
+    reach = window - 1e-6  # windows that only touch share no sample
+    return np.searchsorted(others, clock - reach) < np.searchsorted(others, clock + reach)

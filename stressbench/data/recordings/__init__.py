@@ -1,0 +1,1 @@
+"""From device exports and a sheet of phases to a table of labelled windows."""

@@ -1,0 +1,116 @@
+"""One raw recording to its windows and features. Training and prediction both come through here."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+import pandas as pd
+from pydantic import Field
+
+from stressbench.cache import Cache, code_digest, digest
+from stressbench.data.recordings.e4 import e4_files, read_e4
+from stressbench.data.recordings.intervals import read_intervals
+from stressbench.data.recordings.limits import MOST_WINDOWS
+from stressbench.data.recordings.normalising import AnyNormalisation, averaged
+from stressbench.data.recordings.timestamped import Columns, read_timestamped
+from stressbench.data.text import require_file
+from stressbench.errors import UserError, listed
+from stressbench.settings import OneOrMore, Settings
+from stressbench.signals.recording import Recording, Signal, Windows
+
+USUAL_SIGNALS: list[Signal] = ["eda", "bvp", "ibi", "temp"]
+#: Each signal's column for the share of a window that was good.
+COVERAGE = {signal: f"{'hrv' if signal == 'ibi' else signal}_coverage_pct" for signal in [*USUAL_SIGNALS, "acc"]}
+# Lost beats say how much a person moved. Lost samples say nothing about them.
+BOOKKEEPING = [column for signal, column in COVERAGE.items() if signal != "ibi"]
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """A recording's windows, before any normalising."""
+
+    features: pd.DataFrame  # indexed by `time`, each window's end
+    started: datetime | None
+    duration: float
+
+
+class Extraction(Settings):
+    """How recordings become windows of features."""
+
+    window: Annotated[float, Field(ge=10, le=3600)] = 60
+    """The length of a window in seconds."""
+    step: Annotated[float, Field(ge=0.25)] = 10
+    """Seconds between windows, counted from the start of the recording."""
+    signals: Annotated[OneOrMore[Signal], Field(min_length=1)] | None = None
+    """The signals to use. By default, all that there are but `acc`."""
+    beats: Literal["bvp", "device"] = "bvp"
+    """Where a recording has both, whether intervals are found in its pulse or are the device's own."""
+    ectopic: Literal["drop", "keep"] = "drop"
+    """What to do with intervals that jump far from the recent ones."""
+    min_coverage: Annotated[float, Field(gt=0, le=1)] = 0.5
+    """The share of a window that must be good signal. With less, that signal's features are missing."""
+    normalise: AnyNormalisation = None
+    """Z-score each recording against itself: `rest`, `trailing` or `whole_recording`."""
+    average: Annotated[float, Field(ge=0, le=3600)] = 0
+    """Average each window's features with those of the windows in this many past seconds."""
+
+    def layout(self) -> Columns | None:
+        """The columns, where recordings are timestamped tables."""
+        return None
+
+    def windows_of(self, path: Path, cache: Cache | None = None) -> pd.DataFrame:
+        """Every window of an unlabelled recording, with `time` and the features exactly as a dataset has them."""
+        if self.normalise and self.normalise.phase is not None:
+            raise UserError(
+                f"the features are normalised by the phase {self.normalise.phase!r}, which a recording alone does "
+                "not show. Train with a `normalise` that has no `phase`."
+            )
+        return self.finish(self.measure(path, cache or Cache("features"))).reset_index()
+
+    def measure(self, path: Path, cache: Cache) -> Measured:
+        if not path.is_dir():
+            require_file(path)
+        layout, wanted = self.layout(), set(self.signals or USUAL_SIGNALS)
+        needed = {*wanted, "bvp"} if "ibi" in wanted and self.beats == "bvp" else {*wanted}
+        is_e4 = path.is_dir() or (path.suffix.lower() == ".zip" and layout is None)
+        files = e4_files(path, needed) if is_e4 else {"": path.read_bytes()}
+        if self.beats == "bvp" and "bvp" in (files if is_e4 else layout.signals if layout else ()):
+            needed.discard("ibi")
+            files.pop("ibi", None)
+
+        def read() -> Recording:
+            if is_e4:
+                return read_e4(path, files)
+            return read_timestamped(path, layout, needed) if layout else read_intervals(path)
+
+        settings = self.model_dump(include=Extraction.model_fields.keys() - {"normalise", "average"})
+        content = {name: digest(file) for name, file in files.items()}
+        key = digest(content, settings, layout and layout.model_dump(), code_digest("signals", "data"))
+        return cache.get_or_compute(key, lambda: self._measure(read(), path))
+
+    def finish(self, measured: Measured, rest_start: float = 0) -> pd.DataFrame:
+        features = measured.features.drop(columns=BOOKKEEPING, errors="ignore")
+        if self.normalise:
+            features = self.normalise.apply(features, self.window, rest_start)
+        return averaged(features, self.average)
+
+    def _measure(self, recording: Recording, path: Path) -> Measured:
+        # numba and scipy load only when there is something to compute.
+        from stressbench.signals.features import window_features
+
+        if recording.duration / self.step > MOST_WINDOWS:
+            raise UserError(f"{path} would give over {MOST_WINDOWS:,} windows. Use a longer step.", at=("step",))
+        windows = Windows.over(recording, self.window, self.step)
+        if not len(windows.ends):
+            raise UserError(
+                f"{path} lasts {recording.duration:,.1f} s, and has no unbroken {self.window:g} s for a window. "
+                "Use a shorter `window`, or leave the subject out."
+            )
+        signals = self.signals or USUAL_SIGNALS
+        features = window_features(recording, windows, signals, self.min_coverage, self.ectopic == "keep")
+        absent = [signal for signal in signals if COVERAGE[signal] not in features]
+        if not features or (absent and self.signals):
+            raise UserError(f"{path} has no {listed(absent)}. Name only signals that it has.", at=("signals",))
+        frame = pd.DataFrame(features, index=pd.Index(windows.ends, name="time"))
+        return Measured(frame, recording.started, recording.duration)

@@ -1,0 +1,79 @@
+"""Bring a device's samples and beats into the form of a `Recording`."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from stressbench.arrays import Vector
+from stressbench.errors import UserError
+from stressbench.signals.recording import RATES_HZ, Beats
+
+SLOWEST_HZ = {"eda": 0.9, "bvp": 15, "temp": 1 / 70, "acc": 4}
+# A sensor has stopped when it is silent for this many of its usual steps, and for half a second.
+SILENT_STEPS, SILENT_S = 3, 0.5
+BEAT_S = (0.2, 3)
+# Phones stamp beats as their packets arrive, up to this many at once.
+BEATS_IN_A_PACKET = 6
+LOST_BEAT_S = 0.25
+
+
+def longest_step(times: Vector) -> float:
+    return max(SILENT_STEPS * float(np.median(np.diff(np.unique(times)))), SILENT_S)
+
+
+def resample(signal: str, times: Vector, values: Vector, name: object) -> Vector:
+    """The signal at its standard rate. Each new sample comes from samples at or before its own time."""
+    rate = RATES_HZ[signal]
+    if len(times) < 2 or times[0] == times[-1]:
+        return np.empty(0)
+    longest = longest_step(times)
+    times = _spread(times, longest)
+    steps = np.diff(times)
+    step = float(steps[steps <= longest].mean())
+    if step * SLOWEST_HZ[signal] > 1:
+        raise UserError(
+            f"{name}: {signal} has a sample every {step:.3g} s, too few to use. If the times are not seconds, "
+            "write `time_unit: ms`; otherwise leave the signal out."
+        )
+    grid = np.arange(int((times[-1] + step) * rate + 0.5)) / rate
+    if (averaged := round(1 / (step * rate))) > 1:
+        values = np.convolve(values, np.full(averaged, 1 / averaged))[: len(values)]
+        values[: averaged - 1] = np.nan
+    last = np.searchsorted(times, grid + 1e-4, side="right") - 1
+    # Between samples, the line from the one before last is followed a step late.
+    on_the_grid = np.abs(grid - times[last]).max() < 1e-4
+    resampled = values[last] if on_the_grid else np.interp(np.minimum(grid - step, times[last]), times, values)
+    return np.where((last < 0) | (grid - times[last] > longest), np.nan, resampled)
+
+
+def _spread(times: Vector, longest: float) -> Vector:
+    """Space out the samples that share a timestamp, as those written in whole seconds do."""
+    stamps, firsts, counts = np.unique(times, return_index=True, return_counts=True)
+    if len(stamps) == len(times):
+        return times
+    spans = np.diff(stamps, append=np.inf)
+    spans[spans > longest] = np.median(spans[:-1])
+    return times + (np.arange(len(times)) - firsts.repeat(counts)) * (spans / counts).repeat(counts)
+
+
+def in_milliseconds(intervals: Vector, name: object) -> Vector:
+    typical = np.median(intervals) if len(intervals) else np.nan
+    for scale in (1000, 1):
+        if BEAT_S[0] <= typical * scale / 1000 <= BEAT_S[1]:
+            return intervals * scale
+    found = f"its typical value is {typical:g}" if len(intervals) else "it is empty"
+    raise UserError(f"{name} holds no inter-beat intervals in seconds or milliseconds: {found}. Check the file.")
+
+
+def stamped_beats(stamps: Vector, intervals_ms: Vector) -> Beats:
+    """Time beats by adding up their intervals, and use the stamps only to find where beats were lost."""
+    summed = np.cumsum(intervals_ms) / 1000
+    lags = np.pad(stamps - summed, (0, BEATS_IN_A_PACKET - 1), mode="edge")
+    lags = sliding_window_view(lags, BEATS_IN_A_PACKET).min(axis=1)
+    resumes = np.diff(lags, prepend=-np.inf) > LOST_BEAT_S
+    lost = np.maximum.accumulate(np.where(resumes, lags, -np.inf))
+    return Beats(summed + lost, intervals_ms, np.ones(len(summed), dtype=bool))
+
+
+def silences(times: Vector, longest: float) -> tuple[tuple[float, float], ...]:
+    before = np.flatnonzero(np.diff(times) > longest)
+    return tuple(zip(times[before].tolist(), times[before + 1].tolist(), strict=True))

@@ -1,0 +1,131 @@
+"""Any table with a column of times, and columns of signals."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from stressbench.arrays import Vector
+from stressbench.data import cells, moments
+from stressbench.data.names import find
+from stressbench.data.reading import read_table
+from stressbench.data.recordings.limits import check_duration
+from stressbench.data.recordings.resampling import (
+    in_milliseconds,
+    longest_step,
+    resample,
+    silences,
+    stamped_beats,
+)
+from stressbench.data.source import LONGEST_ELAPSED_S
+from stressbench.errors import UserError, under
+from stressbench.settings import Name, OneOrMore, Settings, reject
+from stressbench.signals.recording import Beats, Recording
+
+PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+# A few lost beats leave a hole in a window. After this long without one, the device had stopped.
+LONGEST_PAUSE_S = 10
+
+
+class Columns(Settings):
+    """Which column holds what. Signals of different rates leave their other cells empty."""
+
+    time: Name
+    """Timestamps, Unix times, or time since the start."""
+    time_unit: Literal["s", "ms", "us", "ns"] | None = None
+    """The unit of times that are numbers. By default seconds; Unix times show their own."""
+    eda: Name | None = None
+    """Skin conductance in µS."""
+    bvp: Name | None = None
+    """Blood volume pulse, rising with each beat."""
+    ibi: Name | None = None
+    """Inter-beat intervals in seconds or milliseconds, each on the row of the beat that ends it."""
+    temp: Name | None = None
+    """Skin temperature in °C."""
+    acc: Annotated[OneOrMore[Name], Field(max_length=3)] = []
+    """The axes of acceleration, in g."""
+
+    @property
+    def signals(self) -> dict[str, list[str]]:
+        single = {"eda": self.eda, "bvp": self.bvp, "ibi": self.ibi, "temp": self.temp}
+        return {signal: [name] for signal, name in single.items() if name} | ({"acc": self.acc} if self.acc else {})
+
+    @model_validator(mode="after")
+    def _needs_a_signal(self) -> Self:
+        if not self.signals:
+            reject("name the column of at least one signal: `eda`, `bvp`, `ibi`, `temp` or `acc`.")
+        return self
+
+
+def read_timestamped(path: Path, columns: Columns, signals: Collection[str]) -> Recording:
+    table = read_table(path)
+
+    def column(key: str, name: str) -> pd.Series:
+        with under("columns", key):
+            return table.iloc[:, find(f"column of {path.name}", name, list(table))]
+
+    times, started = read_times(column("time", columns.time), path, columns.time_unit)
+    samples, beats, duration, longest = {}, None, times[-1], longest_step(times)
+    for signal, names in columns.signals.items():
+        if signal not in signals:
+            continue
+        axes = [read_numbers(column(signal, name), path) for name in names]
+        values = np.linalg.norm(axes, axis=0) if signal == "acc" else axes[0]
+        filled = np.isfinite(values)
+        if signal == "ibi":
+            beats = _beats(times[filled], values[filled], f"{path}, column {names[0]!r}")
+        else:
+            samples[signal] = resample(signal, times[filled], values[filled], path)
+            duration = times[-1] + float(np.median(np.diff(times)))
+    return Recording(duration, samples, beats, started, silences(times, longest if samples else LONGEST_PAUSE_S))
+
+
+def _beats(times: Vector, values: Vector, name: str) -> Beats:
+    times, intervals = times[values > 0], in_milliseconds(values[values > 0], name)
+    if len(times) > 1 and np.median(intervals) / 1000 > 1.5 * np.mean(np.diff(times)):
+        raise UserError(f"{name} has more intervals than fit in its time. Give each beat one row, and no more.")
+    return stamped_beats(times, intervals)
+
+
+def read_numbers(column: pd.Series, path: Path) -> Vector:
+    numbers = cells.as_numbers(column, lambda row: f"{path}, row {row}")
+    if numbers is None:
+        raise UserError(f"{path}: column {column.name!r} holds words, not numbers. Name the right column.")
+    return numbers
+
+
+def read_times(column: pd.Series, path: Path, unit: str | None = None) -> tuple[Vector, pd.Timestamp | None]:
+    """Seconds since the start, and the start itself where the column gives dates."""
+    if len(column) < 2 or column.nunique() < 2:
+        raise UserError(f"{path} has too few rows to be a recording. Check the export.")
+    if column.isna().any():
+        raise UserError(f"{path}, row {column.isna().idxmax()}: column {column.name!r} is empty. Give the row a time.")
+    started = None
+    if pd.api.types.is_numeric_dtype(column):
+        times = column.to_numpy(dtype=float)
+        # Unix seconds have ten digits in this century, and each smaller unit three more.
+        unit = unit or next((name for name, count in PER_SECOND.items() if times[0] / count < 1e10), "ns")
+        if times[0] / PER_SECOND[unit] > LONGEST_ELAPSED_S:
+            started = pd.to_datetime(times[0] / PER_SECOND[unit], unit="s", utc=True)
+            times = times - times[0]
+        times = times / PER_SECOND[unit]
+    elif is_clock_time(column):
+        times = cells.as_seconds(column, lambda row: f"{path}, row {row}")
+        times = np.unwrap(times, period=86_400) - times[0]
+    else:
+        stamps = moments.as_moments(column, lambda row: f"{path}, row {row}")
+        started, times = stamps.iloc[0], (stamps - stamps.iloc[0]).dt.total_seconds().to_numpy()
+    if (backwards := ~(np.diff(times, prepend=0) >= 0)).any():
+        raise UserError(
+            f"{path}, row {column.index[backwards.argmax()]}: the time goes backwards. "
+            "Sort the rows by time, and keep each visit in a file of its own."
+        )
+    check_duration(times[-1], path)
+    return times, started
+
+
+def is_clock_time(column: pd.Series) -> bool:
+    return bool(column.head().astype("str").str.match(r"\s*\d+:\d\d").all())

@@ -1,0 +1,80 @@
+"""One person's signals from one visit, and the windows cut from them. Times are seconds since the start."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+
+from stressbench.arrays import Mask, Rows, Vector
+
+Signal: TypeAlias = Literal["eda", "bvp", "ibi", "temp", "acc"]
+
+#: Every device is brought to these rates, so that a feature means the same on all of them.
+RATES_HZ = {"eda": 4, "bvp": 64, "temp": 4, "acc": 32}
+ROUNDING_S = 1e-6
+# Devices round the times of beats, so neighbours may seem this far from touching.
+BEAT_ROUNDING_S = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Beats:
+    """Inter-beat intervals, each at the time of the beat that ends it."""
+
+    times: Vector
+    intervals_ms: Vector
+    trusted: Mask
+    delay: float = 0  # how much signal after a beat was needed to find it
+
+    @property
+    def adjacent(self) -> Mask:
+        """Whether each interval begins where the one before it ended."""
+        return np.abs(np.diff(self.times, prepend=-np.inf) - self.intervals_ms / 1000) < BEAT_ROUNDING_S
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    duration: float
+    samples: Mapping[str, Vector] = field(default_factory=dict)  # at RATES_HZ; NaN where there is none
+    beats: Beats | None = None  # the device's own
+    started: datetime | None = None
+    gaps: tuple[tuple[float, float], ...] = ()  # where the device recorded nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    ends: Vector
+    length: float
+
+    @classmethod
+    def over_duration(cls, duration: float, length: float, step: float) -> Self:
+        """A grid from the start, which therefore owes nothing to the labels."""
+        count = int((duration - length + ROUNDING_S) // step) + 1
+        return cls(np.round(float(length) + step * np.arange(count), 6), length)
+
+    @classmethod
+    def over(cls, recording: Recording, length: float, step: float) -> Self:
+        """The grid, less the windows that touch a gap."""
+        ends = cls.over_duration(recording.duration, length, step).ends
+        gaps = np.array(recording.gaps).reshape(-1, 2)
+        begun = np.searchsorted(np.sort(gaps[:, 0]), ends)
+        over = np.searchsorted(np.sort(gaps[:, 1]), ends - length, side="right")
+        return cls(ends[begun == over], length)
+
+    @property
+    def starts(self) -> Vector:
+        return self.ends - self.length
+
+    def inside(self, start: float, end: float) -> Mask:
+        return (self.starts >= start - ROUNDING_S) & (self.ends <= end + ROUNDING_S)
+
+    def of_samples(self, rate: float) -> tuple[Rows, Rows]:
+        """Each window's first sample, and the one after its last. All hold equally many."""
+        stops = np.floor(self.ends * rate + ROUNDING_S).astype(np.intp)
+        return stops - int(self.length * rate + ROUNDING_S), stops
+
+    def of_events(self, begins: Vector, known: Vector) -> tuple[Rows, Rows]:
+        """The same for events, in rising order, that begin in the window and are known by its end."""
+        firsts = np.searchsorted(np.maximum.accumulate(begins), self.starts - ROUNDING_S)
+        return firsts, np.maximum(firsts, np.searchsorted(known, self.ends + ROUNDING_S))
