@@ -79,10 +79,9 @@ def read_e4(path: Path, files: dict[str, bytes]) -> Recording:
         rate = rows[0, 0]
         values = np.linalg.norm(rows[1:], axis=1) / STEPS_PER_G if signal == "acc" else rows[1:, 0]
         ends.append(check_duration(late + len(values) / rate, name))
-        is_standard = late == 0 and rate == RATES_HZ[signal]
-        samples[signal] = (
-            values if is_standard else resample(signal, late + np.arange(len(values)) / rate, values, name)
-        )
+        if late or rate != RATES_HZ[signal]:
+            values = resample(signal, late + np.arange(len(values)) / rate, values, name)
+        samples[signal] = values
     return Recording(max(ends), samples, beats, started)
 
 

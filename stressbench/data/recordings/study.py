@@ -163,13 +163,10 @@ def _losses(quality: pd.DataFrame, visits: Sequence[Visit]) -> list[str]:
     for column, why in [("lost_to_gaps", "touch a gap"), ("lost_to_rest", "begin before the rest period is over")]:
         if lost := quality[column].sum():
             notes.append(f"Left out {lost:,} windows that {why}.")
-    for signal in COVERAGE:
+    counts = quality.filter(like="_missing_windows")
+    for column in counts:
         # A recording that lacks the signal has no count, and misses it in every window.
-        if (column := f"{signal}_missing_windows") in quality and (
-            missing := quality[column].fillna(quality["windows"]).sum()
-        ):
-            share = missing / quality["windows"].sum()
-            notes.append(
-                f"Too little good {signal} signal in {missing:,.0f} windows ({share:.0%}): see the quality table."
-            )
+        if missing := int(counts[column].fillna(quality["windows"]).sum()):
+            signal, total = column.partition("_")[0], quality["windows"].sum()
+            notes.append(f"Too little good {signal} in {missing:,} of {total:,} windows: see the quality table.")
     return notes

@@ -58,13 +58,7 @@ class Combined(Source):
         abouts, windows = [part.about for part in parts.values()], {part.window for part in parts.values()}
         details = {name: part.details["quality"] for name, part in parts.items() if "quality" in part.details}
         return RawTable(
-            About(
-                *(
-                    "; ".join(filter(None, (getattr(a, key) for a in abouts)))
-                    for key in ("name", "citation", "publisher", "terms")
-                ),
-                simulated=any(about.simulated for about in abouts),
-            ),
+            _about(abouts),
             frame.reset_index(drop=True),
             TARGET,
             subject="subject",
@@ -99,6 +93,13 @@ def _check_alike(parts: dict[str, Dataset]) -> None:
             )
     if not set.intersection(*({column.name for column in part.columns} for part in parts.values())):
         raise UserError("the datasets share no feature. Give them the same `signals` and `normalise`.", ("datasets",))
+
+
+def _about(parts: list[About]) -> About:
+    credit = [(part.citation, part.publisher, part.terms) for part in parts]
+    citation, publisher, terms = ("; ".join(filter(None, texts)) for texts in zip(*credit, strict=True))
+    name = " and ".join(part.name for part in parts)
+    return About(name, citation, publisher, terms, simulated=any(part.simulated for part in parts))
 
 
 def _rows(name: str, part: Dataset) -> pd.DataFrame:

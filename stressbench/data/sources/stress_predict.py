@@ -16,7 +16,7 @@ PHASES = ("baseline", "stroop", "rest", "interview", "rest", "hyperventilation",
 class StressPredict(RecordedCatalogue):
     """Wrist recordings of 34 people in the phases baseline, stroop, interview, hyperventilation, rest and recovery.
 
-    By default the classes are `stress` (the three tasks) and `no stress` (all the rest).
+    By default the classes are `stress` (the three tasks) and `no stress` (baseline, and the rests between the tasks).
     """
 
     about = About(
@@ -26,7 +26,7 @@ class StressPredict(RecordedCatalogue):
         terms="MIT licence",
     )
     usual_classes = {
-        "no stress": ["baseline", "rest", "recovery"],
+        "no stress": ["baseline", "rest"],
         "stress": ["stroop", "interview", "hyperventilation"],
     }
 
