@@ -132,4 +132,8 @@ def _import_modules(name: str) -> None:
 @cache
 def _import_plug_ins() -> None:
     for entry_point in entry_points(group=ENTRY_POINT_GROUP):
-        entry_point.load()
+        try:
+            entry_point.load()
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise UserError(f"the plug-in {entry_point.value} does not load ({cause}). Repair or remove it.") from error

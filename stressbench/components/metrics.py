@@ -31,6 +31,7 @@ class Answers:
 
 class Metric(Component):
     needs_positive: ClassVar[bool] = False
+    bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
 
     @abstractmethod
     def score(self, answers: Answers) -> float: ...
@@ -70,6 +71,8 @@ class Accuracy(CountMetric):
 @metrics.register("mcc")
 class Mcc(CountMetric):
     """Matthews' correlation. Undefined with one true class; 0 for constant predictions."""
+
+    bounds = (-1.0, 1.0)
 
     def of_counts(self, counts: Counts, positive: int | None) -> np.ndarray:
         correct, true, predicted = _margins(counts)

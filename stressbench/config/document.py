@@ -47,6 +47,9 @@ class Document:
     lines: dict[Key, int] = field(default_factory=dict)
     overridden: list[Key] = field(default_factory=list)
 
+    def rename(self, old: Key, new: Key) -> None:
+        self.lines |= {(*new, *key[len(old) :]): line for key, line in self.lines.items() if key[: len(old)] == old}
+
     def place(self, key: Key) -> str:
         """Such as `study.yaml:9: models.knn`."""
         key = tuple(map(str, key))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -20,6 +20,8 @@ from stressbench.settings import describe
 
 #: A path, the name of a bundled config, or the config itself.
 ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+
+LABELLED_SECTIONS = ("models", "splits")
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,13 @@ def load_config(config: ConfigLike, overrides: Mapping[str, Any] | None = None) 
         if not isinstance(document.content, dict):
             raise UserError(f"{path.name}: a config is a mapping with the keys `dataset` and `models`.")
         document.content.setdefault("name", path.stem)
+    _label_components(document)
+    for dotted, value in (overrides or {}).items():
+        _override(document, dotted.split("."), _plain_python(value))
     try:
-        for dotted, value in (overrides or {}).items():
-            _override(document, dotted.split("."), _plain_python(value))
         return Config(Experiment.model_validate(document.content, context=folder), document)
     except ValidationError as error:
-        problems = describe(error, _labelled(document.content))
+        problems = describe(error, document.content)
         raise UserError("\n".join(f"{document.place(key)}: {message}" for key, message in problems)) from None
 
 
@@ -86,24 +89,30 @@ def _find(path: Path) -> Path:
     return path
 
 
+def _label_components(document: Document) -> None:
+    """Key lists of models and splits by label, as validation will, so that overrides and errors can name them."""
+    for section in LABELLED_SECTIONS:
+        # Whatever is wrong with the section, validation will say.
+        with suppress(KeyError, ValidationError):
+            was_list = isinstance(document.content[section], list)
+            document.content[section] = label_by_name(document.content[section])
+            for position, label in enumerate(document.content[section] if was_list else ()):
+                document.rename((section, str(position)), (section, label))
+
+
 def _override(document: Document, key: list[str], value: Any) -> None:
-    section = key[0]
-    if section in ("models", "splits") and len(key) > 1:
-        default = Experiment.model_fields[section].default if section == "splits" else {}
-        document.content[section] = label_by_name(document.content.get(section, default))
-    if key == ["dataset", "path"] and isinstance(value, str):
+    section, content = key[0], document.content
+    if section == "splits" and len(key) > 1:
+        content.setdefault(section, dict(Experiment.model_fields[section].default))
+    labels = content.get(section) if section in LABELLED_SECTIONS else None
+    if isinstance(labels, dict) and key[2:] not in ([], ["type"]) and key[1] not in labels:
+        raise UserError(f"--set: {section}.{key[1]}: {unknown('label', key[1], labels)}")
+    if key == ["dataset", "path"] and isinstance(value, str) and Path(value).expanduser().exists():
         # The shell completes a path from where the user stands, not from the config's folder.
-        value = str(Path(value).expanduser().resolve()) if Path(value).expanduser().exists() else value
-    assign(document.content, key, value)
+        value = str(Path(value).expanduser().resolve())
+    assign(content, key, value)
     document.overridden.append(tuple(key))
-
-
-def _labelled(content: dict[str, Any]) -> dict[str, Any]:
-    """The config with lists of models and splits keyed as validation sees them."""
-    try:
-        return content | {key: label_by_name(content[key]) for key in ("models", "splits") if key in content}
-    except ValidationError:
-        return content
+    _label_components(document)
 
 
 def _plain_python(value: Any) -> Any:

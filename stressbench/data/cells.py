@@ -59,10 +59,11 @@ def as_numbers(cells: pd.Series, place: Place) -> Vector | None:
 
 
 def as_coded(cells: pd.Series) -> Coded:
-    """Sorted categories, with -1 for an empty cell. Variants of one spelling are one category."""
+    """Sorted categories, with -1 for an empty cell. Variants of a spelling take the most frequent one."""
     codes, distinct = pd.factorize(cells)
     names: dict[str, Cell] = {}
-    for value in sorted(distinct.tolist(), key=str):
+    uses = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
+    for value in distinct.take(np.argsort(-uses, kind="stable")).tolist():
         if plain(value):
             names.setdefault(plain(value), _as_name(value))
     if all(re.fullmatch(r"-?\d+", word) and str(name) == word for word, name in names.items()):

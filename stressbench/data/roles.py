@@ -131,13 +131,15 @@ def refuse_clocks(table: RawTable, columns: list[Column], subjects: Rows | None)
     """Stop at a column that follows row order within every subject."""
     people = np.zeros(len(table.frame), dtype=np.intp) if subjects is None else subjects
     order = np.argsort(people, kind="stable")
-    same_person = np.diff(people[order]) == 0
-    earlier, later = order[:-1][same_person], order[1:][same_person]
-    probe = slice(None, None, max(1, len(earlier) // PROBED_STEPS))
+    complete = _neighbours(order, people)
     for column in columns:
+        if column.categories is not None:
+            continue
         values = column.values
+        earlier, later = _neighbours(order[~np.isnan(values[order])], people) if column.has_gaps else complete
         # Nearly every column goes both ways often enough for a sample of the steps to show it.
-        if column.categories is not None or _share_one_way(values[later[probe]] - values[earlier[probe]]) < 0.75:
+        probe = slice(None, None, max(1, len(earlier) // PROBED_STEPS))
+        if _share_one_way(values[later[probe]] - values[earlier[probe]]) < 0.75:
             continue
         steps = values[later] - values[earlier]
         if _share_one_way(steps) >= STEADY_SHARE and (np.abs(steps) > 0).sum() >= FEWEST_RISES:
@@ -145,6 +147,12 @@ def refuse_clocks(table: RawTable, columns: list[Column], subjects: Rows | None)
             scope = "" if subjects is None else " within every subject"
             evidence = f"{direction} with row order{scope}, like a clock"
             raise RisingColumnError(_ask_about_clock(table, column.name, evidence), column.name)
+
+
+def _neighbours(rows: Rows, people: Rows) -> tuple[Rows, Rows]:
+    """Each row, and the same person's next."""
+    same_person = np.diff(people[rows]) == 0
+    return rows[:-1][same_person], rows[1:][same_person]
 
 
 def _share_one_way(steps: Vector) -> float:

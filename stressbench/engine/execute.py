@@ -126,7 +126,7 @@ class Executor:
         if id(model) not in self._model_keys:
             steps = [model.preprocess.model_dump(), model.selector and model.selector.dump(), model.smooth]
             columns = [column.name for column in model.columns(study.dataset)]
-            shared = [code_digest("."), study.dataset.fingerprint, study.seed]
+            shared = [code_digest("."), model.outside_code(), study.dataset.fingerprint, study.seed]
             self._model_keys[id(model)] = digest(shared, model.identity, steps, columns)
         if inner is None:
             scoring = [metric.type for metric in study.training_metrics]
