@@ -133,12 +133,12 @@ def _predictions(plan: Plan, entries: list[_Entry]) -> pd.DataFrame:
     table: dict[str, Any] = {name: column.array.repeat(sizes) for name, column in places.items()}
     table["row"] = rows
     table["subject"] = _named(dataset.subjects, dataset.subjects.codes[rows]) if dataset.subjects else None
+    table["true"] = _named(dataset.labels, dataset.labels.codes[rows])
+    table["predicted"] = _named(dataset.labels, np.concatenate([entry.prediction.labels for entry in entries]))
     if dataset.visits:
         table["visit"] = _named(dataset.visits, dataset.visits.codes[rows])
     if dataset.time is not None:
         table["time"] = dataset.time[rows]
-    table["true"] = _named(dataset.labels, dataset.labels.codes[rows])
-    table["predicted"] = _named(dataset.labels, np.concatenate([entry.prediction.labels for entry in entries]))
     for prefix, matrices in [
         ("p", [entry.prediction.probabilities for entry in entries]),
         ("margin", [entry.prediction.margins for entry in entries]),

@@ -70,7 +70,7 @@ def _spectral(
     powers[windows.length < np.array([*SHORTEST_WINDOW_S.values()])] = np.nan
     vlf, lf, hf = powers
     return {
-        "hrv_vlf_ms2": vlf,
+        **({"hrv_vlf_ms2": vlf} if windows.length >= SHORTEST_WINDOW_S["vlf"] else {}),
         "hrv_lf_ms2": lf,
         "hrv_hf_ms2": hf,
         "hrv_total_ms2": np.nan_to_num(vlf) + lf + hf,

@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from stressbench.cache import Cache, code_digest, digest
 from stressbench.data.recordings.e4 import e4_files, read_e4
 from stressbench.data.recordings.intervals import read_intervals
 from stressbench.data.recordings.limits import MOST_WINDOWS
-from stressbench.data.recordings.normalising import AnyNormalisation, averaged
+from stressbench.data.recordings.normalising import FEWEST_WINDOWS, AnyNormalisation, averaged
 from stressbench.data.recordings.timestamped import Columns, read_timestamped
 from stressbench.data.text import require_file
 from stressbench.errors import UserError, listed
-from stressbench.settings import OneOrMore, Settings
+from stressbench.settings import OneOrMore, Settings, reject
 from stressbench.signals.recording import Recording, Signal, Windows
 
 USUAL_SIGNALS: list[Signal] = ["eda", "bvp", "ibi", "temp"]
@@ -54,6 +54,17 @@ class Extraction(Settings):
     """Z-score each recording against itself: `rest`, `trailing` or `whole_recording`."""
     average: Annotated[float, Field(ge=0, le=3600)] = 0
     """Average each window's features with those of the windows in this many past seconds."""
+
+    @model_validator(mode="after")
+    def _leave_windows_to_compare_with(self) -> Self:
+        if self.normalise and self.normalise.type != "whole_recording":
+            needed = (FEWEST_WINDOWS - 1) * self.step + (self.window if self.normalise.type == "rest" else 0)
+            if 60 * self.normalise.lengths[0] < needed:
+                reject(
+                    f"this holds under {FEWEST_WINDOWS} windows. Give it {needed / 60:.2g} `minutes` or more.",
+                    "normalise",
+                )
+        return self
 
     def layout(self) -> Columns | None:
         """The columns, where recordings are timestamped tables."""
