@@ -2,8 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 DEFINITION := pyproject.toml constraints.txt
+OUT ?= results
+QUICK_CONFIGS := swell_knn stress_lysis_hybrid diabetes_stacking cardiovascular_stacking dass_perceptron student_mixed
 
-.PHONY: demo install test test-slow lint format bench lock
+.PHONY: demo install test test-slow lint format bench reproduce reproduce-quick lock
 
 demo: .venv/.core
 	$(BIN)/stressbench run demo
@@ -28,6 +30,12 @@ format: install
 
 bench: install
 	$(BIN)/python -m benchmarks $(ONLY)
+
+reproduce: install
+	$(BIN)/stressbench reproduce --out $(OUT) $(CONFIGS)
+
+reproduce-quick:
+	$(MAKE) reproduce CONFIGS="$(QUICK_CONFIGS)"
 
 lock: install
 	$(BIN)/python -m pip install --quiet uv

@@ -13,6 +13,7 @@ splits:
   paper: {type: holdout, test_size: 0.2, by: row}
   new_people: {type: kfold, folds: 5}
 metrics: [accuracy, f1, mcc]
+reproduction: {paper: Ghose et al. 2025, strict_split: new_people}
 published:
   - {model: knn, split: paper, metric: accuracy, value: 0.993}
   - {model: knn, split: paper, metric: mcc, value: 0.988}

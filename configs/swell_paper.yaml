@@ -21,6 +21,7 @@ splits:
   paper: {type: holdout, test_size: 0.2, by: row}
   new_people: {type: kfold, folds: 5}
 metrics: [accuracy, f1_weighted, mcc]
+reproduction: {paper: Ghose et al. 2025, strict_split: new_people}
 published:
   - {model: "knn[k=3]", split: paper, metric: accuracy, value: 0.993}
   - {model: "knn[k=3]", split: paper, metric: mcc, value: 0.988}

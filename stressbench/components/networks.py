@@ -125,7 +125,7 @@ def train(
     history = []
     for _ in range(epochs):
         batches = np.pad(rng.permutation(len(labels)), (0, padding)).reshape(-1, batch_size)
-        state = (weights, others, moments, np.zeros(2, np.float32))
+        state = jax.device_put((weights, others, moments, np.zeros(2, np.float32)))
         for rows, is_real in zip(batches, real, strict=True):
             state = step(state, inputs[rows], targets[rows], is_real)
         weights, others, moments, totals = state

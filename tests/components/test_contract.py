@@ -16,8 +16,8 @@ from stressbench.components.selectors import selectors
 from stressbench.components.splits import splits
 from stressbench.config.schema import REGISTRIES, schema
 from stressbench.data.source import datasets
-from stressbench.engine.workspace import FoldContext, FoldWorkspace
-from tests.tables import FEATURES, dataset_of, make_cohort, table_of
+from tests.tables import FEATURES, make_cohort, table_of
+from tests.workspaces import workspace_of
 
 EVERY = [(kind, name) for kind, registry in REGISTRIES.items() for name in registry.all()]
 
@@ -46,13 +46,6 @@ def test_component_is_described_validated_and_portable(kind, name, config_schema
         registry.parse(misspelt)
 
 
-def workspace(frame, model):
-    dataset = dataset_of(frame, positive="stress")
-    model.check(dataset)
-    fold = splits.parse("loso").make(dataset, 0)[0]
-    return FoldWorkspace(FoldContext(dataset, fold, 0, [model]), model)
-
-
 def as_case(name):
     if not issubclass(models.all()[name], DeepModel):
         return name
@@ -63,7 +56,7 @@ def as_case(name):
 @pytest.mark.parametrize("name", [as_case(name) for name in models.all()])
 def test_model_is_seeded_ignores_test_labels_and_predicts_as_its_classifier(name):
     model, frame = example(models, name), make_cohort(subjects=4, rows_each=20)
-    work = workspace(frame, model)
+    work = workspace_of(frame, model)
     prediction = model.predict(work)
     assert prediction.labels.shape == (20,)
     assert set(prediction.labels) <= {0, 1}
@@ -71,7 +64,7 @@ def test_model_is_seeded_ignores_test_labels_and_predicts_as_its_classifier(name
         np.testing.assert_allclose(prediction.probabilities.sum(axis=1), 1, rtol=1e-5)
 
     frame.loc[frame["subject"] == "s0", "label"] = "calm"
-    relabelled = workspace(frame, model)
+    relabelled = workspace_of(frame, model)
     again = Prediction.of(model.fit(relabelled), relabelled.test, 2)
     np.testing.assert_array_equal(again.labels, prediction.labels)
     if prediction.scores is not None:

@@ -1,7 +1,6 @@
 """The four networks of Ding et al. The paper's table of layers is lost, so their sizes are our reading."""
 
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -10,7 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from stressbench.components.models import Classifier, Model, Prediction, Workspace, models
 from stressbench.components.models.prediction import learning_curve
 from stressbench.data.dataset import Dataset
-from stressbench.errors import UserError
+from stressbench.errors import UserError, require_extra, under
 from stressbench.settings import Settings
 
 
@@ -45,10 +44,9 @@ class DeepModel(Model):
 
     def check(self, dataset: Dataset) -> None:
         super().check(dataset)
-        if not (find_spec("keras") and find_spec("jax")):
-            raise UserError(
-                f'`{self.type}` needs the `deep` extra. In your clone, run: pip install ".[deep]"', ("type",)
-            )
+        with under("type"):
+            for module in ("keras", "jax"):
+                require_extra("deep", module, f"`{self.type}`")
         if self.embedding is None:
             return
         if self.preprocess.scale != "none":

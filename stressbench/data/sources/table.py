@@ -35,7 +35,7 @@ class TrainAndTest(Settings):
 
 @datasets.register("table")
 class Table(Source):
-    """A CSV, Excel or Parquet file with one row for each window, night or person."""
+    """A CSV (also compressed), TSV, Excel or Parquet file with one row for each window, night or person."""
 
     example = {"path": "windows.csv", "target": "condition"}
 

@@ -1,0 +1,87 @@
+"""Run the papers' configs, and set their published figures beside ours."""
+
+import logging
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from stressbench.analysis.reproduction import Claim, claims
+from stressbench.api.run import run
+from stressbench.cache import replacing
+from stressbench.config.experiment import Experiment
+from stressbench.config.loading import ConfigLike, bundled_configs, load_config
+from stressbench.errors import UserError
+from stressbench.report.reproduction_tables import Findings, configs_on, reproduction_page
+from stressbench.runs.folder import RESULTS
+from stressbench.runs.run import Run
+
+log = logging.getLogger(__name__)
+
+PAGE = "reproduction.md"
+PARTIAL_PAGE = "reproduction-partial.md"
+
+
+@dataclass
+class Reproduced:
+    page: Path
+    runs: dict[str, Run] = field(default_factory=dict)
+    claims: list[Claim] = field(default_factory=list)
+    #: Our own checks that did not hold, and whatever did not run. A figure that does not reproduce is none.
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.claims)
+
+    @property
+    def findings(self) -> Findings:
+        return {name: finished.findings for name, finished in self.runs.items() if finished.has_scores}
+
+
+def reproduce(
+    *configs: ConfigLike, out: str | PathLike[str] | None = None, jobs: int | None = None, fresh: bool = False
+) -> Reproduced:
+    """Run these configs, or every bundled one that has `published` figures, each in its own folder under `out`."""
+    folder = Path(out or RESULTS)
+    done = Reproduced(folder / PAGE)
+    for name, config in _by_name(configs).items():
+        log.info("Running %s.", name)
+        try:
+            finished = done.runs[name] = run(config, out=folder / name, jobs=jobs, report=False, fresh=fresh)
+            done.problems += [f"{name}: {problem}" for problem in finished.problems]
+            done.claims += claims(finished) if finished.has_scores else []
+        except UserError as error:
+            if configs:
+                raise
+            # A missing extra or download should not cost the other papers their results.
+            done.problems.append(f"{name} did not run. {error}")
+    if done.claims:
+        _write_page(done, is_partial=bool(configs or done.problems))
+    return done
+
+
+def _by_name(configs: tuple[ConfigLike, ...]) -> dict[str, ConfigLike]:
+    given: list[ConfigLike] = list(configs or bundled_configs().values())
+    loaded: list[tuple[Experiment, ConfigLike]] = [(load_config(config).experiment, config) for config in given]
+    if not configs:
+        loaded = [pair for pair in loaded if pair[0].published]
+        loaded.sort(key=lambda pair: (pair[0].reproduction.stand_in, pair[0].reproduction.paper or ""))
+    named = {}
+    for experiment, config in loaded:
+        if not experiment.published:
+            raise UserError(f"{experiment.name} has no `published` figures. Add some, or use `stressbench run`.")
+        if experiment.name in named:
+            raise UserError(f"two configs are named {experiment.name!r}, and would share a folder. Set `name` in one.")
+        named[experiment.name] = config
+    return named
+
+
+def _write_page(done: Reproduced, is_partial: bool) -> None:
+    text = reproduction_page(done.claims, done.findings, done.problems)
+    # Checking one paper must not wipe the others from the table.
+    if is_partial and done.page.is_file() and configs_on(done.page.read_text(encoding="utf-8")) - configs_on(text):
+        done.page = done.page.with_name(PARTIAL_PAGE)
+    with replacing(done.page) as scratch:
+        scratch.write_text(text, encoding="utf-8")
