@@ -82,6 +82,7 @@ def compare_runs(runs: Sequence[Run], metric: Metric, test: Test = "auto") -> Co
         for model in scored.models
     ]
     families = [as_table(compare_paired(group, prefixes, test)) for group in groups.values()]
+    families.sort(key=lambda pairs: bool(pairs["leaky"].any()))
     return Comparison(pd.DataFrame(scores), families, as_table(unpaired), _rank(headlines))
 
 

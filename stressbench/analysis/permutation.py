@@ -34,7 +34,7 @@ def permuted_labels(dataset: Dataset, rng: np.random.Generator) -> Labels:
         groups = dataset.patterns
     else:
         return rng.permutation(labels)
-    order = np.argsort(groups, kind="stable") if dataset.time is None else np.lexsort((dataset.time, groups))
+    order = np.lexsort((np.arange(len(labels)) if dataset.time is None else dataset.time, dataset.series, groups))
     _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
     ordered, owner = labels[order], np.repeat(np.arange(len(sizes)), sizes)
     has_one_label = np.minimum.reduceat(ordered, starts) == np.maximum.reduceat(ordered, starts)

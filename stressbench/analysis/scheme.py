@@ -87,7 +87,7 @@ class Scheme:
         spread = self._spread(score.parts)
         if spread is None:
             return np.nan, np.nan
-        lowest, highest = _bounds(metric)
+        lowest, highest = metric.bounds
         share = (score.mean - lowest) / (highest - lowest)
         # Folds can agree by luck, or because all are perfect. Then only the count of observations is left.
         is_extreme = min(share, 1 - share) < ROUNDING
@@ -98,7 +98,7 @@ class Scheme:
 
     def compare(self, a: Score, b: Score, metric: Metric, test: Test = "auto") -> Difference:
         found = self._test(a, b) if test == "auto" else self._test_as_asked(a.by_fold - b.by_fold, test)
-        widest = _bounds(metric)[1] - _bounds(metric)[0]
+        widest = metric.bounds[1] - metric.bounds[0]
         return found._replace(ci_low=max(found.ci_low, -widest), ci_high=min(found.ci_high, widest))
 
     def _test(self, a: Score, b: Score) -> Difference:
@@ -190,7 +190,3 @@ def _independent_units(run: Run, split: str, held_out: HeldOut) -> tuple[Indepen
 def _blocks(positions: Vector | Rows) -> Labels:
     distinct, places = np.unique(positions, return_inverse=True)
     return places * BLOCKS // len(distinct)
-
-
-def _bounds(metric: Metric) -> tuple[float, float]:
-    return (-1.0 if metric.type == "mcc" else 0.0), 1.0

@@ -66,7 +66,7 @@ def run(  # type: ignore[misc]
 def carry_out(plan: Plan, manifest: Manifest, folder: Path, workers: Workers, fresh: bool) -> Run:
     """Fit, judge and write down what a plan holds."""
     experiment = plan.experiment
-    with claim(folder, manifest) as writer:
+    with claim(folder, manifest, experiment.dataset.paths()) as writer:
         writer.save_config(experiment)
         findings = audit_plan(plan)
         writer.save_findings(findings)

@@ -17,16 +17,22 @@ from stressbench.report.table import Table
 from stressbench.runs.findings import Finding
 from stressbench.runs.run import Run
 
-MOST_ROWS = 40
+MOST_ROWS = 60
+MOST_MODELS = 15
 MOST_VERDICTS = 6
-MOST_SENTENCES = 10
+MOST_SENTENCES = 6
 _STYLES = {"error": "red", "warning": "yellow", "info": "dim"}
 
 
 def show_run(run: Run) -> None:
     if run.has_scores:
-        makers = [run_tables.scores_table, run_tables.published_table, run_tables.training_table]
-        _show_tables(make(run) for make in [*makers, run_tables.choices_table, run_tables.chance_table])
+        others = (
+            run_tables.published_table,
+            run_tables.training_table,
+            run_tables.choices_table,
+            run_tables.chance_table,
+        )
+        _show_tables([run_tables.scores_table(run, MOST_MODELS), *(make(run) for make in others)])
         _show_verdicts(run)
     _show_findings(run.findings)
     _show_ending(run)
@@ -35,8 +41,8 @@ def show_run(run: Run) -> None:
 def show_audit(run: Run) -> None:
     _show_findings(run.findings)
     if run.has_scores:
-        first = run_tables.inflation_table if len(run.inflation) else run_tables.scores_table
-        _show_tables([first(run), run_tables.chance_table(run)])
+        first = run_tables.inflation_table(run) if len(run.inflation) else run_tables.scores_table(run, MOST_MODELS)
+        _show_tables([first, run_tables.chance_table(run)])
         for sentence in inflation_sentences(run) or ["No split is leaky, so there is no inflation to measure."]:
             terminal.out.print(sentence)
         terminal.out.print()
@@ -45,10 +51,9 @@ def show_audit(run: Run) -> None:
 
 def show_comparison(comparison: Comparison) -> None:
     _show_tables(comparison_tables(comparison).values())
-    pairs = comparison.pairs.sort_values("leaky", kind="stable")
     terminal.out.print("In words", style="bold")
-    # Pairs with a baseline come last in each group, and matter least here.
-    sentences = pairs.sort_values("model_b", key=lambda b: b.isin(BASELINES), kind="stable")["sentence"]
+    pairs = comparison.pairs.assign(has_baseline=lambda pairs: pairs["model_b"].isin(BASELINES))
+    sentences = pairs.sort_values(["leaky", "has_baseline", "p"])["sentence"]
     for sentence in sentences[:MOST_SENTENCES]:
         _show_indented(sentence)
     if len(sentences) > MOST_SENTENCES:
@@ -62,7 +67,7 @@ def _show_tables(tables: Iterable[Table]) -> None:
         notes = [note for note in table.notes if note != LEAKY_NOTE or not is_mark_explained]
         is_mark_explained |= LEAKY_NOTE in notes
         if len(table.rows) > MOST_ROWS:
-            notes.insert(0, f"The first {MOST_ROWS} of {len(table.rows):,} rows. The files in tables/ have all.")
+            notes.insert(0, f"The first {MOST_ROWS} of {len(table.rows):,} rows. The saved tables have all.")
         terminal.show_table(replace(table, rows=table.rows[:MOST_ROWS], notes=notes))
 
 

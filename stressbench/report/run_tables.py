@@ -59,11 +59,13 @@ def _by_split_and_model(table: pd.DataFrame) -> list[tuple[tuple[str, str], pd.D
     return list(table.groupby(["split", "model"], sort=False))
 
 
-def scores_table(run: Run) -> Table:
+def scores_table(run: Run, most_models: int | None = None) -> Table:
+    """With `most_models`, only so many of the best on each split, and the baselines."""
     metrics, names = run.manifest.metrics, split_names(run)
     shows_max = any(figure["statistic"] == "max" for figure in run.config["published"])
     rows = []
-    for (split, model), scores in _by_split_and_model(run.summary):
+    shown = run.summary if most_models is None else _leading(run, most_models)
+    for (split, model), scores in _by_split_and_model(shown):
         primary, *others = scores.itertuples()
         cells = [
             number(primary.mean),
@@ -78,10 +80,20 @@ def scores_table(run: Run) -> Table:
         *_undefined_notes(run),
         *_leaky_notes(run),
     ]
+    if len(shown) < len(run.summary):
+        notes.append(f"The best {most_models} models of each split. summary.csv has all.")
     if run.summary["leaky"].all():
         notes.append("No split is clean, so this run gives no estimate for new people.")
     header = ["split", "model", metrics[0], "95% CI", "pooled", *["best fold"] * shows_max, *metrics[1:]]
     return Table(title(run, "Scores"), header, rows, 2, notes)
+
+
+def _leading(run: Run, count: int) -> pd.DataFrame:
+    summary = run.summary
+    is_own = ~summary["model"].map(lambda model: is_baseline(run, model))
+    primary = summary["mean"].where(is_own & (summary["metric"] == run.manifest.metrics[0]))
+    rank = primary.groupby(summary["split"]).rank(method="first", ascending=False, na_option="bottom")
+    return summary[~is_own | (rank.groupby([summary["split"], summary["model"]]).transform("min") <= count)]
 
 
 def _describe_split(run: Run, split: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -88,18 +89,23 @@ class RunWriter:
 
 
 @contextmanager
-def claim(folder: Path, manifest: Manifest) -> Iterator[RunWriter]:
+def claim(folder: Path, manifest: Manifest, inputs: Iterable[Path] = ()) -> Iterator[RunWriter]:
     """Hold a folder for one run. What an earlier run with the same inputs left there is written over."""
     folder = folder.resolve()
     with _locked(folder):
-        earlier = _earlier_run(folder)
-        if earlier and earlier.inputs_hash != manifest.inputs_hash:
-            _move_aside(folder)
+        writer, earlier = RunWriter(folder), _earlier_run(folder)
+        if earlier is None:
+            writer.save_manifest(manifest)
+        elif earlier.inputs_hash != manifest.inputs_hash:
+            aside = _move_aside(folder)
+            writer.save_manifest(manifest)
+            # The config may name a table in the folder itself, such as a saved DataFrame.
+            for path in (path for path in inputs if path.is_relative_to(folder)):
+                if (moved := aside / path.relative_to(folder)).is_file():
+                    with replacing(path) as scratch:
+                        shutil.copyfile(moved, scratch)
         for left_by_a_killed_run in folder.rglob(".*.partial"):
             left_by_a_killed_run.unlink()
-        writer = RunWriter(folder)
-        if not (folder / MANIFEST).exists():
-            writer.save_manifest(manifest)
         yield writer
 
 
@@ -142,10 +148,11 @@ def claim_for_comparison(folder: Path) -> RunWriter:
     return RunWriter(folder)
 
 
-def _move_aside(folder: Path) -> None:
+def _move_aside(folder: Path) -> Path:
     names = (folder.with_name(f"{folder.name}.replaced-{number}") for number in count(1))
     aside = folder.rename(next(name for name in names if not name.exists()))
     log.info("Moved the earlier run, which had other inputs, to %s.", aside)
+    return aside
 
 
 def current_runs(parent: Path) -> list[Run]:

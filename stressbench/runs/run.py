@@ -176,7 +176,7 @@ class Run:
 
     def _read_csv(self, name: str) -> pd.DataFrame:
         converters = dict.fromkeys(_LABEL_COLUMNS, unguard)
-        return pd.read_csv(self._existing(f"{name}.csv"), converters=converters)
+        return pd.read_csv(self._existing(f"{name}.csv"), converters=converters, keep_default_na=False, na_values=[""])
 
     def _existing(self, name: str) -> Path:
         if not (self.folder / name).is_file():

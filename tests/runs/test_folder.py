@@ -30,7 +30,6 @@ def test_saved_config_runs_as_it_is_even_from_a_dataframe(cohort):
     pd.testing.assert_frame_equal(first.predictions, again.predictions)
 
 
-@pytest.mark.xfail
 def test_a_saved_config_can_be_run_into_its_own_folder(cohort):
     before = run_on(cohort, ["knn"]).predictions
     for seed in (0, 1):
@@ -74,7 +73,6 @@ def test_an_interrupted_run_is_not_loaded_and_resumes(cohort, monkeypatch):
     assert run_on(cohort, ["knn"]).folds.query("cached")["fold"].tolist() == [0, 0, 0]
 
 
-@pytest.mark.xfail
 def test_odd_labels_stay_text_and_write_nothing_outside(cohort):
     labels = ["../../escape", "=1+1", "NA", "1", "a|b_c & 50%"]
     run = run_on(cohort.assign(label=cohort["label"].replace({"calm": "@calm"})), dict.fromkeys(labels, "knn"))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from stressbench.analysis.audit.folds import how_to_separate, sides
-from stressbench.arrays import Mask, Matrix, Rows
+from stressbench.arrays import Mask, Matrix, Rows, Vector
 from stressbench.components.splits.folds import Fold
 from stressbench.data.dataset import Dataset
 from stressbench.engine.plan import Plan
@@ -33,28 +33,27 @@ def window_overlap(plan: Plan) -> Iterator[Finding]:
         # Windows of different people cannot overlap.
         if dataset.subjects and not any((train * test).any() for train, test in sides(dataset.subjects.codes, folds)):
             continue
-        evidence = _by_features(dataset, folds) if dataset.window is None else _by_clock(dataset, folds)
+        if dataset.time is None or dataset.window is None:
+            evidence = _by_features(dataset, folds)
+        else:
+            # One clock for all, on which recordings lie more than a window apart.
+            clock = dataset.time + dataset.series * (np.ptp(dataset.time) + 2 * dataset.window)
+            evidence = _by_clock(clock, dataset.window, folds)
         if evidence:
             message = f"{evidence}, so a model can score from memory. {how_to_separate(plan, split)}"
             yield Finding("window-overlap", "error", split, message)
 
 
-def _by_clock(dataset: Dataset, folds: Sequence[Fold]) -> str | None:
-    if dataset.time is None or dataset.window is None:
-        return _by_features(dataset, folds)
-    # One clock for all, on which subjects lie more than a window apart.
-    clock = dataset.time - dataset.time.min()
-    if dataset.subjects:
-        clock += dataset.subjects.codes * (clock.max() + 2 * dataset.window)
+def _by_clock(clock: Vector, window: float, folds: Sequence[Fold]) -> str | None:
     for fold in folds:
         train, test = np.sort(clock[fold.train]), clock[fold.test]
         after = np.searchsorted(train, test)
         gaps = np.minimum(*(np.abs(train.take(place, mode="clip") - test) for place in (after - 1, after)))
-        if count := np.count_nonzero(gaps < dataset.window * (1 - 1e-6)):
+        if count := np.count_nonzero(gaps < window * (1 - 1e-6)):
             where = f" of fold {fold.number}" * (len(folds) > 1)
             return (
                 f"{count:,} of {len(test):,} test windows{where} share signal with a training window "
-                f"(each is {dataset.window:g} s long)"
+                f"(each is {window:g} s long)"
             )
     return None
 

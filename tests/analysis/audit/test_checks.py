@@ -53,6 +53,12 @@ def test_subject_overlap(cohort):
     assert not found("subject-overlap", cohort)
 
 
+def test_a_personalised_split_is_marked_but_no_error(cohort):
+    (finding,) = audit_plan(plan_of(cohort, {"type": "personalised", "minutes": 0.3}, window=20))
+    assert (finding.code, finding.severity, finding.is_leak) == ("subject-overlap", "info", True)
+    assert audit_plan(plan_of(cohort, {"type": "personalised", "minutes": 0}, window=20)) == []
+
+
 def test_window_overlap_by_the_clock(cohort):
     assert severities("window-overlap", cohort, BY_ROW, window=11) == ["error"]
     assert not found("window-overlap", cohort, BY_ROW, window=10)
@@ -198,5 +204,4 @@ def test_clean_tables_rarely_get_a_leakage_warning():
         findings = run_on(clean_table(seed), ["knn"], out=f"run{seed}", metrics="accuracy").findings
         if codes := [found.code for found in findings if found.severity != "info" and found.code not in others]:
             alarms[seed] = codes
-    print(alarms)
-    assert len(alarms) <= 4
+    assert len(alarms) <= 4, alarms
