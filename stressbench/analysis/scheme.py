@@ -141,7 +141,7 @@ class Scheme:
             return None
         if self.uses_folds:
             test_to_train = self.n_test.sum() / self.n_train.sum()
-            return significance.corrected_spread(parts, test_to_train, self.repeats, self._n_units)
+            return significance.corrected_spread(parts, test_to_train, self._disjoint_folds, self._n_units)
         return significance.jackknife_spread(parts, self._n_rows / self.n_train.mean())
 
     def _without_each_group(self, held_out: HeldOut, metric: Metric, fold: slice) -> Vector:
@@ -164,6 +164,12 @@ class Scheme:
     @cached_property
     def _groups(self) -> Labels:
         return (np.cumsum(np.bincount(self.units) > 0) - 1)[self.units] % MOST_GROUPS
+
+    @cached_property
+    def _disjoint_folds(self) -> float:
+        """How many folds without a common test row would be as informative: Kish's effective size, in folds."""
+        times_tested = np.bincount(self.rows)
+        return float(len(self.n_test) * times_tested.sum() / (times_tested**2).sum())
 
     @cached_property
     def _n_units(self) -> int:

@@ -46,16 +46,14 @@ def plain_spread(values: Vector) -> Spread:
     return Spread(values.std(ddof=1) / np.sqrt(len(values)), len(values) - 1)
 
 
-def corrected_spread(values: Vector, test_to_train: float, repeats: int, units: int) -> Spread:
+def corrected_spread(values: Vector, test_to_train: float, disjoint_folds: float, units: int) -> Spread:
     """Nadeau and Bengio's error of a mean over folds, which allows for the training rows that they share.
 
-    Repeats measure the spread between folds better, but bring no new data. So they add degrees of freedom,
-    up to the number of independent `units`, and count for no more than one pass over the rows.
+    Repeats measure the spread between folds better, but test the same rows again. So they add degrees of freedom,
+    up to the number of independent `units`, and count only as the `disjoint_folds` that they are worth.
     """
-    count, freedom = float(len(values)), len(values) - 1
-    if repeats > 1:
-        count, freedom = min(count, 1 + 1 / test_to_train), min(freedom, max(units - 1, 1))
-    return Spread(np.sqrt((1 / count + test_to_train) * values.var(ddof=1)), freedom)
+    variance = (1 / min(len(values), disjoint_folds) + test_to_train) * values.var(ddof=1)
+    return Spread(np.sqrt(variance), max(min(len(values), units) - 1, 1))
 
 
 def jackknife_spread(without_each: Vector, test_to_train: float) -> Spread:

@@ -32,6 +32,13 @@ def test_folds_get_nadeau_and_bengios_test(cohort):
     assert " ".join(run.comparisons.columns).startswith(design)
 
 
+def test_repeats_count_as_one_pass_over_the_rows():
+    run = run_on(independent_rows(), MODELS, splits={"s": {"type": "kfold", "repeats": 4}})
+    differences = fold_scores(run, "near") - fold_scores(run, "far")
+    statistic = differences.mean() / np.sqrt((1 / 5 + 1 / 4) * differences.var(ddof=1))
+    assert run.comparisons["p"][0] == pytest.approx(2 * stats.t.sf(abs(statistic), 19))
+
+
 def test_one_holdout_of_independent_rows_gets_mcnemars_test():
     run = run_on(independent_rows(subjects=12), MODELS, splits="holdout")
     near, far = ((own["true"] == own["predicted"]).to_numpy() for own in (predictions_of(run, m) for m in MODELS))

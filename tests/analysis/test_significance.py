@@ -20,9 +20,9 @@ def test_the_plain_t_test_matches_scipy(seed, count):
 
 def test_repeats_add_degrees_of_freedom_but_no_data():
     values = np.random.default_rng(0).normal(size=50)
-    spread = significance.corrected_spread(values, 1 / 9, repeats=5, units=200)
+    spread = significance.corrected_spread(values, 1 / 9, disjoint_folds=10, units=200)
     assert spread == pytest.approx((np.sqrt((1 / 10 + 1 / 9) * values.var(ddof=1)), 49))
-    assert significance.corrected_spread(values, 1 / 9, repeats=5, units=12).freedom == 11
+    assert significance.corrected_spread(values, 1 / 9, disjoint_folds=10, units=12).freedom == 11
 
 
 def test_the_jackknife_of_a_mean_is_its_standard_error():
