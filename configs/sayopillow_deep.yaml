@@ -23,3 +23,9 @@ published:
   - {model: cnn, split: paper, metric: accuracy, value: 0.99}
   - {model: rnn, split: paper, metric: accuracy, value: 0.99}
   - {model: cnn_lstm, split: paper, metric: accuracy, value: 0.99}
+# Our own earlier results.
+expect:
+  - {model: lstm, split: paper, metric: accuracy, value: 0.992, tolerance: 0.01}
+  - {model: cnn, split: paper, metric: accuracy, value: 0.992, tolerance: 0.01}
+  - {model: rnn, split: paper, metric: accuracy, value: 0.992, tolerance: 0.01}
+  - {model: cnn_lstm, split: paper, metric: accuracy, value: 0.992, tolerance: 0.01}

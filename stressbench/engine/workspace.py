@@ -123,15 +123,14 @@ class FoldWorkspace:
     def prepared(self) -> Prepared:
         return self.shared("prepared", self._prepare, "fit")
 
-    def shared(self, key: Hashable, compute: Callable[[], T], phase: Phase) -> T:
+    def shared(self, key: Hashable, compute: Callable[[], T], phase: Phase, transient: bool = False) -> T:
         rows = self.scores_training_rows if phase == "predict" else None
         charged = "fit" if self.context.is_part_of_a_fit else phase
-        return self.context.ledger.get((self.context.fold, self._preparation, rows, key), compute, charged)
+        return self.context.ledger.get((self.context.fold, self._preparation, rows, key), compute, charged, transient)
 
     def fitted(self, model: Model) -> Any:
-        key = (self.context.fold, self._preparation, model.identity)
         transient = model.identity not in self.context.borrowed_fits
-        return self.context.ledger.get(key, lambda: model.fit(self), "fit", transient)
+        return self.shared(("fitted", model.identity), lambda: model.fit(self), "fit", transient)
 
     def predicted(self, model: Model) -> Prediction:
         return self.shared(("predicted", model.identity), lambda: model.predict(self), "predict")

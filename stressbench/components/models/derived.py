@@ -48,11 +48,11 @@ class DerivedWorkspace:
     def peers(self) -> Sequence[Model]:
         return []
 
-    def shared(self, key: Hashable, compute: Callable[[], T], phase: Phase) -> T:
-        return self.parent.shared((self.key, key), compute, phase)
+    def shared(self, key: Hashable, compute: Callable[[], T], phase: Phase, transient: bool = False) -> T:
+        return self.parent.shared((self.key, key), compute, phase, transient)
 
     def fitted(self, model: Model) -> Any:
-        return self.shared(("fitted", model.identity), lambda: model.fit(self), "fit")
+        return self.shared(("fitted", model.identity), lambda: model.fit(self), "fit", transient=True)
 
     def predicted(self, model: Model) -> Prediction:
         return self.shared(("predicted", model.identity), lambda: model.predict(self), "predict")

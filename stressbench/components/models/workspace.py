@@ -56,10 +56,11 @@ class Workspace(Protocol):
     def peers(self) -> Sequence["Model"]:
         """Every model that may run on these same matrices, so that one computation can serve them all."""
 
-    def shared(self, key: Hashable, compute: Callable[[], T], phase: Phase) -> T:
+    def shared(self, key: Hashable, compute: Callable[[], T], phase: Phase, transient: bool = False) -> T:
         """Compute a value once for all peers, and charge its time to each that asks.
 
         A `fit` value may depend on the training rows only; a `predict` value on the test rows too.
+        A `transient` one is kept only while the current candidate runs.
         """
 
     def fitted(self, model: "Model") -> Any:

@@ -26,4 +26,4 @@ class Random(Selector):
     """Rank features at random, anew in each fold."""
 
     def scores(self, features: Matrix, labels: Labels, seed: int) -> Vector:
-        return np.random.default_rng(seed).random(features.shape[1])
+        return np.random.default_rng(seed).random(features.shape[1:])

@@ -14,6 +14,8 @@ _NAMED_AS_A_TOTAL = re.compile(rf"(?=.*\b(dass|pss)\b).*\b({_TOTAL})s?\b.*|total
 
 LEAST_CORRELATION = 0.99  # below 1, for totals that were rounded, or here and there added up wrongly
 FEWEST_ROWS = 10  # fewer can line up by chance
+FEWEST_JOINS = 4
+MOST_BANDS = 30
 
 
 def restates(column: pd.Series, sums: Sequence[Vector]) -> bool:
@@ -21,9 +23,13 @@ def restates(column: pd.Series, sums: Sequence[Vector]) -> bool:
     if _NAMED_AS_A_TOTAL.fullmatch(" ".join(re.findall(r"[a-z]+", str(column.name).casefold()))):
         return True
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    if any(_follows(*_known(numbers, total)) for total in sums):
+        return True
+    if column.nunique() > MOST_BANDS:
+        return False
     codes, spellings = cells.spellings(column)
     levels = np.where(np.isin(spellings, list(cells.MISSING_MARKERS))[codes], np.nan, codes)
-    return any(_follows(*_known(numbers, total)) or _bands(*_known(levels, total)) for total in sums)
+    return any(_bands(*_known(levels, total)) for total in sums)
 
 
 def _known(values: Vector, total: Vector) -> tuple[Vector, Vector]:
@@ -40,4 +46,7 @@ def _follows(values: Vector, total: Vector) -> bool:
 def _bands(levels: Vector, total: Vector) -> bool:
     """Whether each level is one unbroken range of the total."""
     ranges = pd.Series(total).groupby(levels).agg(["min", "max"]).sort_values("min").to_numpy()
-    return len(ranges) > 1 and len(levels) >= FEWEST_ROWS + len(ranges) and bool((ranges[1:, 0] > ranges[:-1, 1]).all())
+    # Where each person has many rows and a total of their own, every trait would pass; a band joins several totals.
+    joins = len(np.unique(total)) - len(ranges)
+    is_testable = len(ranges) > 1 and joins >= FEWEST_JOINS and len(levels) >= FEWEST_ROWS
+    return is_testable and bool((ranges[1:, 0] > ranges[:-1, 1]).all())

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import stressbench
 from stressbench import UserError
 from stressbench.data.source import datasets
 from tests.tables import dataset_of, run_on
@@ -114,6 +115,19 @@ def test_items_and_their_totals_are_no_features_unless_kept():
     assert names(load(frame, DASS21)) == ["worry", "sleep"]
     assert names(load(frame, DASS21, keep_items=True)) == [*frame, "sleep"]
     assert names(load(frame, DASS21 | {"keep_items": True})) == [*frame, "sleep"]
+
+
+def test_a_trait_of_people_who_each_have_their_own_total_stays_a_feature():
+    people = survey().loc[lambda answers: ~answers[STRESS].sum(axis=1).duplicated()][:8]
+    people = people.assign(age=[31, 25, 47, 22, 58, 36, 29, 40], subject=list("abcdefgh"))
+    assert names(load(people.loc[people.index.repeat(5)].reset_index(drop=True), DASS21)) == ["age", "sleep"]
+
+
+def test_the_saved_config_of_a_scored_table_runs_again():
+    frame = survey().assign(sleep=np.random.default_rng(0).normal(size=80))
+    first = run_on(frame, ["lda"], dataset={"target": DASS21 | {"at_least": "moderate"}})
+    again = stressbench.run(first.config_path, out="again", jobs=1, report=False)
+    assert again.manifest.dataset.data_hash == first.manifest.dataset.data_hash
 
 
 def test_a_row_that_lacks_one_of_the_scales_answers_is_left_out():
