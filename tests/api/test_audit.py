@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -81,3 +83,10 @@ def test_a_run_whose_models_fail_ends_cleanly(cli, monkeypatch, command, broken)
     status, _, err = cli(command, write_config(models=["knn", "majority"]), "--jobs", 1)
     assert status == 1
     assert "planted" in err
+
+
+def test_judging_a_run_imports_neither_scikit_learn_nor_scipy_stats():
+    script = f"import stressbench, sys; stressbench.run({write_config()!r}, jobs=1, report=False); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "stressbench.analysis.audit" in modules
+    assert not {"sklearn", "scipy.stats"} & set(modules)
