@@ -1,5 +1,5 @@
 # A simulated cohort: the same models, scored by row and on new people. Runs offline.
-dataset: {type: simulated, subjects: 16}
+dataset: {type: simulated, subjects: 16, effect: 2}
 selector: {type: anova, k: 5}
 models:
   knn:
