@@ -10,8 +10,8 @@ import pandas as pd
 from stressbench.arrays import Vector
 from stressbench.data.reading import WORKBOOKS, parse_table, read_table
 from stressbench.data.recordings.limits import check_duration
-from stressbench.data.recordings.resampling import in_milliseconds, silences, stamped_beats
-from stressbench.data.recordings.timestamped import LONGEST_PAUSE_S, read_numbers, read_times
+from stressbench.data.recordings.resampling import LONGEST_PAUSE_S, in_milliseconds, silences, stamped_beats
+from stressbench.data.recordings.timestamped import read_numbers, read_times
 from stressbench.data.text import read_text
 from stressbench.errors import UserError, listed
 from stressbench.signals.recording import Beats, Recording
@@ -38,15 +38,10 @@ def read_intervals(path: Path) -> Recording:
     values = read_numbers(table[intervals[0]], path)
     if not stamps:
         return _unstamped(values, path)
-    times, started = read_times(table[stamps[0]], path)
-    kept = values > 0
-    beats = stamped_beats(times[kept], in_milliseconds(values[kept], path))
-    if beats.times[-1] - beats.times[0] > 1.5 * (times[-1] - times[0]) + LONGEST_PAUSE_S:
-        raise UserError(f"{path} has more intervals than fit in its time. Give each beat one row, and no more.")
-    if beats.adjacent.mean() < 0.01:
-        raise UserError(f"{path}: the times do not fit the intervals. Give `columns`, with the right `time_unit`.")
+    times, started = read_times(table[stamps[0]], path, None, of_beats=True)
+    beats = stamped_beats(times, values, path)
     if "blocker" in table:  # Polar's mark for an interval measured during movement
-        beats = replace(beats, trusted=(table["blocker"] == 0).to_numpy()[kept])
+        beats = replace(beats, trusted=(table["blocker"] == 0).to_numpy()[values > 0])
     return Recording(beats.times[-1], beats=beats, started=started, gaps=silences(beats.times, LONGEST_PAUSE_S))
 
 
@@ -59,6 +54,8 @@ def _table(path: Path) -> pd.DataFrame:
     filled = [line for line in lines if line.strip()]
     if not filled:
         raise UserError(f"{path} is empty. Check the export.")
+    if len(filled) == 1:
+        lines = filled = re.split(r"[;\s]+" if re.search(r"\d[;\s]+\d", filled[0]) else ",", filled[0].strip())
     if all(_LONE_NUMBER.fullmatch(line) for line in filled[len(filled) // 2 :][:50]):
         # In a list with one number to a row, a comma is a decimal mark, and words on top are titles.
         first = next(row for row, line in enumerate(lines) if _LONE_NUMBER.fullmatch(line))

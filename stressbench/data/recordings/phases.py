@@ -91,8 +91,8 @@ def _names(column: pd.Series) -> list[Cell]:
 
 
 def _times(column: pd.Series, place: cells.Place, zone: str | None) -> list[Time]:
-    if pd.to_numeric(column, errors="coerce").notna().mean() >= 0.5:
-        seconds = pd.to_numeric(column, errors="coerce")
+    seconds = pd.to_numeric(column.astype("str"), errors="coerce")
+    if seconds.notna().mean() >= 0.5:
         if (unread := ~(seconds.abs() < 1e10)).any():
             raise UserError(f"{_cell(column, unread, place)} is no number of seconds. Write all times alike.")
         return [pd.Timestamp(s, unit="s", tz="UTC") if s > LONGEST_ELAPSED_S else float(s) for s in seconds]

@@ -1,7 +1,7 @@
 """Bring a device's samples and beats into the form of a `Recording`."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+import pandas as pd
 
 from stressbench.arrays import Vector
 from stressbench.errors import UserError
@@ -11,13 +11,18 @@ SLOWEST_HZ = {"eda": 0.9, "bvp": 15, "temp": 1 / 70, "acc": 4}
 # A sensor has stopped when it is silent for this many of its usual steps, and for half a second.
 SILENT_STEPS, SILENT_S = 3, 0.5
 BEAT_S = (0.2, 3)
-# Phones stamp beats as their packets arrive, up to this many at once.
-BEATS_IN_A_PACKET = 6
+NEARBY_BEATS = 15
 LOST_BEAT_S = 0.25
+# A few lost beats leave a hole in a window. After this long without one, the device had stopped.
+LONGEST_PAUSE_S = 10
+
+
+def usual_step(times: Vector) -> float:
+    return float(np.median(np.diff(np.unique(times))))
 
 
 def longest_step(times: Vector) -> float:
-    return max(SILENT_STEPS * float(np.median(np.diff(np.unique(times)))), SILENT_S)
+    return max(SILENT_STEPS * usual_step(times), SILENT_S)
 
 
 def resample(signal: str, times: Vector, values: Vector, name: object) -> Vector:
@@ -64,13 +69,22 @@ def in_milliseconds(intervals: Vector, name: object) -> Vector:
     raise UserError(f"{name} holds no inter-beat intervals in seconds or milliseconds: {found}. Check the file.")
 
 
-def stamped_beats(stamps: Vector, intervals_ms: Vector) -> Beats:
-    """Time beats by adding up their intervals, and use the stamps only to find where beats were lost."""
+def stamped_beats(stamps: Vector, values: Vector, name: object) -> Beats:
+    """Time beats by adding up their intervals. Phones stamp them as packets arrive, which only shows lost ones."""
+    stamps, intervals_ms = stamps[values > 0], in_milliseconds(values[values > 0], name)
     summed = np.cumsum(intervals_ms) / 1000
-    lags = np.pad(stamps - summed, (0, BEATS_IN_A_PACKET - 1), mode="edge")
-    lags = sliding_window_view(lags, BEATS_IN_A_PACKET).min(axis=1)
-    resumes = np.diff(lags, prepend=-np.inf) > LOST_BEAT_S
-    lost = np.maximum.accumulate(np.where(resumes, lags, -np.inf))
+    if summed[-1] > 1.5 * np.ptp(stamps) + LONGEST_PAUSE_S:
+        raise UserError(f"{name} has more intervals than fit in its time. Give each beat one row, and no more.")
+    lags = pd.Series(stamps - summed)
+    jitter = (lags - lags.rolling(NEARBY_BEATS, center=True).median()).abs().quantile(0.9)
+    least = np.fmax(LOST_BEAT_S, 2 * jitter)
+    before = lags.rolling(NEARBY_BEATS, min_periods=1).median().shift()
+    after = lags[::-1].rolling(NEARBY_BEATS, min_periods=1).median()[::-1]
+    # After a loss the stamps stay ahead of the sum; after a late packet they fall back.
+    resumes = (lags.diff() > least) & (after - before > least)
+    if resumes.mean() > 0.95:
+        raise UserError(f"{name}: the times do not fit the intervals. Give `columns` the right `time_unit`.")
+    lost = lags.groupby(resumes.cumsum()).transform("median").cummax().to_numpy()
     return Beats(summed + lost, intervals_ms, np.ones(len(summed), dtype=bool))
 
 

@@ -86,7 +86,7 @@ class RecordedSource(Extraction, Source):
             TARGET,
             subject="subject",
             time="time",
-            window=self.window,
+            window=self.window + self.average,
             visit="visit" if "visit" in frame else None,
             computed=True,
             notes=(*study.notes, *_losses(quality, study.visits), *needs),

@@ -14,20 +14,19 @@ from stressbench.data.names import find
 from stressbench.data.reading import read_table
 from stressbench.data.recordings.limits import check_duration
 from stressbench.data.recordings.resampling import (
-    in_milliseconds,
+    LONGEST_PAUSE_S,
     longest_step,
     resample,
     silences,
     stamped_beats,
+    usual_step,
 )
 from stressbench.data.source import LONGEST_ELAPSED_S
 from stressbench.errors import UserError, under
 from stressbench.settings import Name, OneOrMore, Settings, reject
-from stressbench.signals.recording import Beats, Recording
+from stressbench.signals.recording import Recording
 
 PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
-# A few lost beats leave a hole in a window. After this long without one, the device had stopped.
-LONGEST_PAUSE_S = 10
 
 
 class Columns(Settings):
@@ -67,27 +66,21 @@ def read_timestamped(path: Path, columns: Columns, signals: Collection[str]) -> 
         with under("columns", key):
             return table.iloc[:, find(f"column of {path.name}", name, list(table))]
 
-    times, started = read_times(column("time", columns.time), path, columns.time_unit)
-    samples, beats, duration, longest = {}, None, times[-1], longest_step(times)
-    for signal, names in columns.signals.items():
-        if signal not in signals:
-            continue
+    wanted = {signal: names for signal, names in columns.signals.items() if signal in signals}
+    only_beats = set(wanted) == {"ibi"}
+    times, started = read_times(column("time", columns.time), path, columns.time_unit, only_beats)
+    samples, beats = {}, None
+    for signal, names in wanted.items():
         axes = [read_numbers(column(signal, name), path) for name in names]
         values = np.linalg.norm(axes, axis=0) if signal == "acc" else axes[0]
         filled = np.isfinite(values)
         if signal == "ibi":
-            beats = _beats(times[filled], values[filled], f"{path}, column {names[0]!r}")
+            beats = stamped_beats(times[filled], values[filled], f"{path}, column {names[0]!r}")
         else:
             samples[signal] = resample(signal, times[filled], values[filled], path)
-            duration = times[-1] + float(np.median(np.diff(times)))
-    return Recording(duration, samples, beats, started, silences(times, longest if samples else LONGEST_PAUSE_S))
-
-
-def _beats(times: Vector, values: Vector, name: str) -> Beats:
-    times, intervals = times[values > 0], in_milliseconds(values[values > 0], name)
-    if len(times) > 1 and np.median(intervals) / 1000 > 1.5 * np.mean(np.diff(times)):
-        raise UserError(f"{name} has more intervals than fit in its time. Give each beat one row, and no more.")
-    return stamped_beats(times, intervals)
+    if only_beats:
+        return Recording(times.max(), samples, beats, started, silences(times, LONGEST_PAUSE_S))
+    return Recording(times[-1] + usual_step(times), samples, beats, started, silences(times, longest_step(times)))
 
 
 def read_numbers(column: pd.Series, path: Path) -> Vector:
@@ -97,7 +90,7 @@ def read_numbers(column: pd.Series, path: Path) -> Vector:
     return numbers
 
 
-def read_times(column: pd.Series, path: Path, unit: str | None = None) -> tuple[Vector, pd.Timestamp | None]:
+def read_times(column: pd.Series, path: Path, unit: str | None, of_beats: bool) -> tuple[Vector, pd.Timestamp | None]:
     """Seconds since the start, and the start itself where the column gives dates."""
     if len(column) < 2 or column.nunique() < 2:
         raise UserError(f"{path} has too few rows to be a recording. Check the export.")
@@ -118,12 +111,13 @@ def read_times(column: pd.Series, path: Path, unit: str | None = None) -> tuple[
     else:
         stamps = moments.as_moments(column, lambda row: f"{path}, row {row}")
         started, times = stamps.iloc[0], (stamps - stamps.iloc[0]).dt.total_seconds().to_numpy()
-    if (backwards := ~(np.diff(times, prepend=0) >= 0)).any():
+    # Phones stamp beats a few seconds out of order.
+    if (backwards := ~(np.diff(times, prepend=0) >= (-LONGEST_PAUSE_S if of_beats else 0))).any():
         raise UserError(
             f"{path}, row {column.index[backwards.argmax()]}: the time goes backwards. "
             "Sort the rows by time, and keep each visit in a file of its own."
         )
-    check_duration(times[-1], path)
+    check_duration(times.max(), path)
     return times, started
 
 

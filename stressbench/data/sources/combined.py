@@ -88,7 +88,7 @@ def _check_alike(parts: dict[str, Dataset]) -> None:
         if part.window and first.window and part.window != first.window:
             raise UserError(
                 f"its windows last {part.window:g} s, and those of {first_name} {first.window:g} s, so their "
-                "features do not compare. Give both the same `window`.",
+                "features do not compare. Give both the same `window` and `average`.",
                 at,
             )
     if not set.intersection(*({column.name for column in part.columns} for part in parts.values())):
@@ -103,7 +103,8 @@ def _about(parts: list[About]) -> About:
 
 
 def _rows(name: str, part: Dataset) -> pd.DataFrame:
-    rows = part.to_frame().rename(columns={part.target: TARGET})
+    # The copy joins the columns into one block, without which pandas warns at each new one.
+    rows = part.to_frame().copy().rename(columns={part.target: TARGET})
     visits = rows["visit"].astype("str") if part.visits else "1"
     return rows.assign(dataset=name, subject=f"{name}/" + rows["subject"].astype("str"), visit=visits)
 
