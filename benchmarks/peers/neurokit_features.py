@@ -7,9 +7,13 @@ import neurokit2 as nk
 import numpy as np
 import pandas as pd
 
+FEWEST_BEATS = 20
+
 
 def hrv(intervals_ms: np.ndarray) -> dict[str, float]:
     """Only the measures that we have too: `nk.hrv` computes dozens of further entropies, and is far slower."""
+    if len(intervals_ms) < FEWEST_BEATS:
+        return {}
     beats = {"RRI": intervals_ms, "RRI_Time": np.cumsum(intervals_ms) / 1000}
     with warnings.catch_warnings(action="ignore"):
         found = {**nk.hrv_time(beats).iloc[0], **nk.hrv_frequency(beats, normalize=False, interpolation_rate=4).iloc[0]}

@@ -24,7 +24,7 @@ def hrv_features(beats: Beats, windows: Windows, least_coverage: float) -> dict[
     coverage = level.total / 1000 / windows.length
     lower, median, upper = quartiles(intervals, firsts, stops)
     # Unbroken runs of beats share a number.
-    runs = np.cumsum(~follows)
+    runs = (~follows).astype(np.intp).cumsum()
     features = {
         "hrv_mean_nn_ms": level.mean,
         "hrv_median_nn_ms": median,
@@ -111,7 +111,8 @@ def _dfa(intervals: Vector, runs: Labels, firsts: Rows, stops: Rows) -> Vector:
     sizes = np.arange(DFA_BOXES[0], DFA_BOXES[1] + 1)
     centred = np.log(sizes) - np.log(sizes).mean()
     result = np.zeros(len(firsts))
-    for size, weight in zip(sizes, centred / (centred**2).sum()):  # noqa: B905 (numba has no `strict`)
+    for size in range(DFA_BOXES[0], DFA_BOXES[1] + 1):
+        weight = centred[size - DFA_BOXES[0]] / (centred**2).sum()
         # A box's residual does not depend on the window, so each is computed once.
         residuals = _box_residuals(intervals, size)
         for position in range(len(firsts)):

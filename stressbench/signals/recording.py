@@ -51,7 +51,7 @@ class Windows:
     def over_duration(cls, duration: float, length: float, step: float) -> Self:
         """A grid from the start, which therefore owes nothing to the labels."""
         count = int((duration - length + ROUNDING_S) // step) + 1
-        return cls(np.round(float(length) + step * np.arange(count), 6), length)
+        return cls((length + step * np.arange(count, dtype=np.float64)).round(6), length)
 
     @classmethod
     def over(cls, recording: Recording, length: float, step: float) -> Self:

@@ -90,7 +90,7 @@ def _names(column: pd.Series) -> list[Cell]:
     return [coded.names[code] for code in coded.codes]
 
 
-def _times(column: pd.Series, place: cells.Place, zone: str | None) -> list[Time]:
+def _times(column: pd.Series, place: moments.Place, zone: str | None) -> list[Time]:
     seconds = pd.to_numeric(column.astype("str"), errors="coerce")
     if seconds.notna().mean() >= 0.5:
         if (unread := ~(seconds.abs() < 1e10)).any():
@@ -116,7 +116,7 @@ def _times(column: pd.Series, place: cells.Place, zone: str | None) -> list[Time
     return list(stamps)
 
 
-def _cell(column: pd.Series, bad: pd.Series, place: cells.Place) -> str:
+def _cell(column: pd.Series, bad: pd.Series, place: moments.Place) -> str:
     first = int(bad.to_numpy().argmax())
     return f"{place(column.index[first])}: {str(column.iloc[first])!r}"
 
