@@ -25,6 +25,10 @@ class Column:
     name: str
     values: Vector
     categories: tuple[str, ...] | None = None
+    # How words became these numbers, so that an exported model can read new rows alike.
+    ranks: Mapping[str, int] | None = None  # by plain spelling
+    choice_of: str | None = None  # the column whose cells list choices; this one is named `column=choice`
+    questionnaire: str | None = None  # the one whose own worded answers the cells held
 
     @cached_property
     def fingerprint(self) -> str:

@@ -37,6 +37,7 @@ class RawTable:
     origins: tuple[Origin, ...] = ()
     given_test: Mask | None = None
     left_out: Mapping[str, str] = field(default_factory=dict)  # column: why it can never be a feature
+    worded: Mapping[str, str] = field(default_factory=dict)  # column: the questionnaire whose words it held
     notes: tuple[str, ...] = ()
     test_data_used: tuple[str, ...] = ()
     details: Mapping[str, pd.DataFrame] = field(default_factory=dict)
