@@ -14,6 +14,7 @@ from stressbench.arrays import Labels, Matrix, Rows
 
 # Distances this close, in relative terms, differ only by the rounding that scaling brings.
 TIE_TOLERANCE = 1e-12
+SHARE_DECIMALS = 14
 BLOCK_CELLS = 2**17
 
 
@@ -50,7 +51,8 @@ class NeighbourIndex:
                 for place, ballot in enumerate(ballots):
                     tally += ballot * closeness[place] if by_distance else ballot
                     if (vote := Vote(place + 1, by_distance)) in shares:
-                        shares[vote][block] = (tally / tally.sum(axis=0)).T
+                        # Shared votes that add up to the same must be equal, so that the first class wins.
+                        shares[vote][block] = (tally / tally.sum(axis=0)).round(SHARE_DECIMALS).T
         return shares
 
     def _ballots(self, queries: Matrix, depth: int, threads: int) -> tuple[Matrix, np.ndarray]:
