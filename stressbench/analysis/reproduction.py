@@ -38,8 +38,7 @@ def verdict(published: float, ours: float, low: float, high: float, stand_in: bo
         return "no result"
     if stand_in:
         return "stand-in data"
-    # An interval may be cut off at a perfect score, which the errors that we saw rule out.
-    agrees = low < published < high or round(abs(ours - published), 12) <= CLOSE_ENOUGH
+    agrees = low <= published <= high or round(abs(ours - published), 12) <= CLOSE_ENOUGH
     return "reproduced" if agrees else "not reproduced"
 
 

@@ -29,13 +29,13 @@ def as_likert(column: Column) -> Column | None:
     for scale in LIKERT_SCALES if len(words) > 2 else ():
         ranks = {word: rank for rank, step in enumerate(scale.split(", ")) for word in step.split("|")}
         if set(words) <= ranks.keys() and len({ranks[word] for word in words}) == len(words):
-            return Column(column.name, _recode(column, [ranks[word] for word in words]))
+            return Column(column.name, _recode(column, [ranks[word] for word in words]), ranks=ranks)
     return None
 
 
 def as_choices(column: Column) -> list[Column] | None:
     """A 0/1 column for each choice, where the cells list choices such as `Work, Family`."""
-    lists = [{plain(choice) for choice in re.split(r"[;,]", cell)} - {""} for cell in column.categories or ()]
+    lists = [choices_in(cell) for cell in column.categories or ()]
     uses = Counter(choice for choices in lists for choice in choices)
     # In a list of places or names, the parts do not also stand alone, nor combine so freely.
     alone = {choice for choices in lists if len(choices) == 1 for choice in choices}
@@ -43,9 +43,13 @@ def as_choices(column: Column) -> list[Column] | None:
     if len(uses) > MOST_CHOICES or not (combines or len(lists) > len(uses)):
         return None
     return [
-        Column(f"{column.name}={choice}", _recode(column, [choice in choices for choices in lists]))
+        Column(f"{column.name}={choice}", _recode(column, [choice in each for each in lists]), choice_of=column.name)
         for choice in sorted(uses)
     ]
+
+
+def choices_in(cell: str) -> set[str]:
+    return {plain(choice) for choice in re.split(r"[;,]", cell)} - {""}
 
 
 def _recode(column: Column, values: list[int]) -> np.ndarray:

@@ -76,8 +76,11 @@ def _candidates(table: RawTable, wanted: Sequence[str] | None, dropped: Sequence
 def _read_column(table: RawTable, name: str, order: Sequence[Cell] | None, notes: list[str]) -> list[Column]:
     if order is not None:
         with under("ordinal", name):
-            return [Column(name, cells.as_ranks(table.frame[name], order, table.place))]
+            ranks = {plain(word): rank for rank, word in enumerate(order)}
+            return [Column(name, cells.as_ranks(table.frame[name], order, table.place), ranks=ranks)]
     column = cells.as_column(table.frame[name], table.place)
+    if name in table.worded:
+        return [Column(name, column.values, questionnaire=table.worded[name])]
     if ranked := answers.as_likert(column):
         notes.append(f"Read {name!r} as ranked answers.")
         return [ranked]

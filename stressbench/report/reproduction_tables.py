@@ -11,10 +11,10 @@ from stressbench.report.table import UNDEFINED, Table, escape_markdown, number
 from stressbench.runs.findings import Finding
 
 TITLE = "Published figures beside ours"
-NUMBERS = ["ours", "95% CI", "strict", "verdict"]
+NUMBERS = ["published", "ours", "95% interval", "strict", "verdict"]
 LEGEND = [
     "Ours follows the paper's protocol. † marks a leaky split: people, windows or copied rows lie on both sides.",
-    f"Reproduced: the published figure lies inside our interval, or within {CLOSE_ENOUGH:g} of ours.",
+    f"Reproduced: the published figure lies in our interval, or within {CLOSE_ENOUGH:g} of ours, on the paper's data.",
 ]
 
 #: What the audit found, by config.
@@ -26,11 +26,11 @@ def reproduction_table(claims: Sequence[Claim], findings: Findings) -> Table:
     rows, notes = [], []
     for config, grouped in groupby(claims, lambda claim: claim.config):
         own = list(grouped)
-        rows.append([config, *[""] * (1 + len(NUMBERS))])
+        rows.append([config, *[""] * len(NUMBERS)])
         rows += [[f" {_name(claim, own[0], short=True)}", *_numbers(claim)] for claim in own]
         codes = ", ".join(dict.fromkeys(finding.code for finding in _grave(findings[config])))
         notes.append(f"{config} ({own[0].paper}). Audit: {codes or 'nothing found'}.")
-    return Table(TITLE, ["claim", "paper", *NUMBERS], rows, 1, ["Accuracy, unless named. " + " ".join(LEGEND), *notes])
+    return Table(TITLE, ["claim", *NUMBERS], rows, 1, ["Accuracy, unless named. " + " ".join(LEGEND), *notes])
 
 
 def reproduction_page(claims: Sequence[Claim], findings: Findings, problems: Sequence[str]) -> str:
@@ -43,7 +43,7 @@ def reproduction_page(claims: Sequence[Claim], findings: Findings, problems: Seq
     parts = [
         "# Reproduction",
         f"Written by `stressbench reproduce`, version {__version__}.",
-        Table(TITLE, ["paper", "config", "claim", "published", *NUMBERS], rows, 3, LEGEND).markdown().rstrip(),
+        Table(TITLE, ["paper", "config", "claim", *NUMBERS], rows, 3, LEGEND).markdown().rstrip(),
         *(["## Problems", _bullets(problems)] if problems else []),
         "## Strict protocols and the audit's findings",
         *sections,

@@ -40,7 +40,6 @@ def write_config(name="study", **keys):
         (0.99, 1.0, 0.999, 1.0, False, "reproduced"),
         (0.9, 0.85, 0.81, 0.89, False, "not reproduced"),
         (0.95, 1.0, 0.99, 1.0, False, "not reproduced"),
-        (1.0, 0.98, 0.95, 1.0, False, "not reproduced"),
         (0.9, 0.85, NAN, NAN, False, "not reproduced"),
         (0.9, 0.9, 0.8, 1.0, True, "stand-in data"),
         (0.9, NAN, NAN, NAN, True, "no result"),

@@ -39,14 +39,17 @@ def read_answers(
     return answers, worded
 
 
+def rank_of(spelling: str, key: Key) -> int | None:
+    words = _CODE_AND_PUNCTUATION.sub("", spelling)
+    return next((rank for rank, pattern in enumerate(key.words) if re.fullmatch(pattern, words)), None)
+
+
 def _read_words(table: RawTable, name: str, key: Key) -> np.ndarray:
     codes, spellings = cells.spellings(table.frame[name])
     ranks = np.full(len(spellings), np.nan)
     for position, spelling in enumerate(spellings):
-        words = _CODE_AND_PUNCTUATION.sub("", spelling)
-        matches = [rank for rank, pattern in enumerate(key.words) if re.fullmatch(pattern, words)]
-        if matches:
-            ranks[position] = matches[0]
+        if (rank := rank_of(spelling, key)) is not None:
+            ranks[position] = rank
         elif spelling not in cells.MISSING_MARKERS:
             raise UserError(
                 f"{_cell(table, [name], (codes == position)[:, None])}, which is none of the questionnaire's "

@@ -75,7 +75,7 @@ class Questionnaire(Settings):
         while name in table.frame:
             name += " (scored)"
         frame = table.frame.assign(**answers[worded], **{name: self._classes(score, table.frame.index)})
-        return replace(table, frame=frame, target=name, left_out=left_out)
+        return replace(table, frame=frame, target=name, left_out=left_out, worded=dict.fromkeys(worded, self.type))
 
     def _classes(self, score: np.ndarray, index: pd.Index) -> pd.Series:
         starts, names = self.key.starts[self.scale], self.key.bands

@@ -1,0 +1,1 @@
+"""Exported models: their card, their formats, and labelling new data with them."""

@@ -1,0 +1,140 @@
+"""Read a new table's cells as the numbers that training made of them."""
+
+import logging
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from stressbench.arrays import Mask, Matrix, Vector
+from stressbench.data import cells
+from stressbench.data.answers import choices_in
+from stressbench.data.moments import Place
+from stressbench.data.names import find, plain
+from stressbench.data.questionnaires.answers import rank_of
+from stressbench.data.questionnaires.keys import KEYS
+from stressbench.deploy.card import Card, Input
+from stressbench.errors import UserError, listed
+
+log = logging.getLogger(__name__)
+
+# A value is far out beyond half the training range from its nearer end, or below a third of a positive minimum.
+FAR_SHARE_OF_RANGE = 0.5
+FAR_FACTOR = 3
+MOST_COLUMNS_WARNED_OF = 3
+_TRUTH = {"false": 0.0, "true": 1.0}
+
+
+def column_named(name: str, frame: pd.DataFrame) -> pd.Series | None:
+    names = list(frame.columns)
+    return frame[names[find("column", name, names)]] if plain(name) in map(plain, names) else None
+
+
+def read_inputs(card: Card, frame: pd.DataFrame, origin: str, place: Place) -> Matrix:
+    """A column for each of the card's inputs. Whatever makes the labels doubtful is logged as a warning."""
+    columns = {source.column: column_named(source.column, frame) for source in card.inputs}
+    found = {name: column for name, column in columns.items() if column is not None}
+    if lacking := [name for name in columns if name not in found]:
+        spare = {plain(name): name for name in frame if plain(name) not in map(plain, columns)}
+        nearest = get_close_matches(plain(lacking[0]), spare, n=1)
+        hint = f" Is {spare[nearest[0]]!r} meant to be {lacking[0]!r}?" if nearest else ""
+        raise UserError(f"{origin} lacks {listed(lacking)}, which the model needs.{hint} Add or rename the columns.")
+    inputs = np.column_stack([_read(source, found[source.column], place) for source in card.inputs])
+    _mind_the_gaps(card, np.isnan(inputs), frame.index, place)
+    _warn_of_far_values(card, inputs, frame.index, place)
+    return inputs
+
+
+def _read(source: Input, column: pd.Series, place: Place) -> Vector:
+    if source.missing:
+        column = column.mask(cells.is_among(column, source.missing))
+    if source.is_number and types.is_numeric_dtype(column):
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+    else:
+        codes, words = cells.spellings(column)
+        numbers = _numbers_of(source, words)
+        if (stray := np.array([number is None for number in numbers])[codes]).any():
+            raise UserError(
+                f"{place(column.index[stray][0])}: column {column.name!r} holds {str(column[stray].iloc[0])!r}, "
+                f"but the model learnt it from {_expected(source)}. Correct the cell, or leave it empty."
+            )
+        values = np.array(numbers, dtype=float)[codes]
+    if source.categories is not None and (unseen := values == -1).any():
+        log.warning(
+            f"Column {column.name!r} holds {listed(column[unseen].unique())} in {unseen.sum():,} of {len(column):,} "
+            f"rows. Training had only {listed(source.categories)}, so these count as none of them."
+        )
+    return np.where(np.isinf(values), np.nan, values)
+
+
+def _numbers_of(source: Input, words: list[str]) -> list[float | None]:
+    """The number for each plain spelling: NaN for a gap, and None for what the column cannot hold."""
+    gaps = dict.fromkeys(cells.MISSING_MARKERS, np.nan)
+    if source.categories is not None:
+        codes = {"": np.nan} | {plain(name): code for code, name in enumerate(source.categories)}
+        return [(gaps | codes).get(word, -1) for word in words]
+    if source.choice is not None:
+        return [float(source.choice in choices_in(word)) if word else np.nan for word in words]
+    if source.ranks is not None:
+        return [(gaps | source.ranks).get(word) for word in words]
+    if source.questionnaire is not None:
+        return [gaps.get(word, rank_of(word, KEYS[source.questionnaire])) for word in words]
+    known = dict.fromkeys(cells.MISSING_AMONG_NUMBERS, np.nan) | _TRUTH
+    numbers = pd.to_numeric(pd.Series(words), errors="coerce").to_numpy(dtype=float)
+    return [known.get(word) if np.isnan(number) else number for word, number in zip(words, numbers, strict=True)]
+
+
+def _expected(source: Input) -> str:
+    if source.ranks is not None:
+        return f"the answers {listed(source.ranks)}"
+    return "numbers" if source.is_number else f"the worded answers of the {source.questionnaire}"
+
+
+def _mind_the_gaps(card: Card, gaps: Mask, index: pd.Index, place: Place) -> None:
+    if card.needs_every_input:
+        for row, column in np.argwhere(gaps & [source.categories is None for source in card.inputs])[:1]:
+            raise UserError(
+                f"{place(index[row])}: {card.inputs[column].column!r} is missing, and the model was trained with "
+                "`impute: none`. Fill it in, or remove the row."
+            )
+    if (blank := gaps.all(axis=1)).any():
+        log.warning(
+            f"{blank.sum():,} of {len(blank):,} rows have none of the model's inputs, so their labels say nothing. "
+            f"The first is {place(index[blank][0])}."
+        )
+    elif empty := [source.name for source, lacks in zip(card.inputs, gaps.all(axis=0), strict=True) if lacks]:
+        log.warning(f"No row has a value for {listed(empty)}.")
+
+
+def _warn_of_far_values(card: Card, inputs: Matrix, index: pd.Index, place: Place) -> None:
+    far = np.column_stack([_is_far(source, values) for source, values in zip(card.inputs, inputs.T, strict=True)])
+    counts = far.sum(axis=0)
+    mostly = np.flatnonzero(2 * counts > np.isfinite(inputs).sum(axis=0))
+    for column in mostly[:MOST_COLUMNS_WARNED_OF]:
+        source, median = card.inputs[column], np.nanmedian(inputs[:, column])
+        log.warning(
+            f"{source.name!r} lies far outside the training range in {counts[column]:,} of {len(far):,} rows: its "
+            f"median is {median:.4g}, and training had {source.low:.4g} to {source.high:.4g}"
+            f"{f' {source.unit}' if source.unit else ''}. Check its unit."
+        )
+    if more := [card.inputs[column].name for column in mostly[MOST_COLUMNS_WARNED_OF:]]:
+        log.warning(f"So do {listed(more)}.")
+    far[:, mostly] = False
+    if far.any():
+        column = int(far.sum(axis=0).argmax())
+        source, row = card.inputs[column], int(far[:, column].argmax())
+        log.warning(
+            f"In {far.any(axis=1).sum():,} of {len(far):,} rows an input lies far outside the training range, most "
+            f"often {source.name!r}: {place(index[row])} has {inputs[row, column]:.4g}, and training had "
+            f"{source.low:.4g} to {source.high:.4g}."
+        )
+
+
+def _is_far(source: Input, values: Vector) -> Mask:
+    if not source.is_number:
+        return np.zeros(len(values), dtype=bool)
+    margin = FAR_SHARE_OF_RANGE * (source.high - source.low)
+    # Seconds in place of milliseconds stay within the margin wherever the range is wide.
+    lowest = max(source.low - margin, source.low / FAR_FACTOR) if source.low > 0 else source.low - margin
+    return (values < lowest) | (values > source.high + margin)
