@@ -25,6 +25,9 @@ def ratios(scratch: Path) -> Iterator[Ratio]:
 
     config = write_config(scratch / "wesad.yaml", "wesad")
     ours = command("features", config, "--fresh", "--out", scratch / "wesad.parquet")
+    # A child process starts with its parent's peak memory, so this comes before NeuroKit2 raises ours.
+    day = command("features", write_day(scratch, folders[0]), "--fresh", "--out", scratch / "day.parquet")
+    assert day.megabytes < 1000
     neurokit_features.hrv(np.random.default_rng(0).normal(800, 40, 80))  # imports
     theirs = call(lambda: neurokit_features.wrist_features(folders[0], 60, 10))
     assert (sample["eda_tonic_mean_us"] / theirs.result["tonic"] - 1).abs().median() < 0.005
@@ -35,8 +38,6 @@ def ratios(scratch: Path) -> Iterator[Ratio]:
 
     yield dense_hrv()
 
-    day = command("features", write_day(scratch, folders[0]), "--fresh", "--out", scratch / "day.parquet")
-    assert day.megabytes < 1000
     yield Ratio("Features of a 24-hour E4 recording", "NeuroKit2, extrapolated", Timing(per_window * DAY_S / 10), day)
 
 
@@ -63,7 +64,7 @@ def write_day(scratch: Path, export: Path) -> Path:
     """One real export, repeated until it lasts a day."""
     folder = scratch / "day" / "one"
     folder.mkdir(parents=True)
-    for signal, content in e4_files(export, RATES_HZ).items():
+    for signal, content in e4_files(export, lambda present: RATES_HZ).items():
         start, rate, *rows = content.splitlines(keepends=True)
         count = DAY_S * RATES_HZ[signal]
         (folder / f"{signal.upper()}.csv").write_bytes(

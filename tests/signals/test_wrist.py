@@ -78,7 +78,7 @@ def test_the_docs_list_exactly_the_features():
 @pytest.fixture(scope="module", params=["S4", "S11"])
 def real(request, real_data):
     folder = real_data / "wesad" / request.param / f"{request.param}_E4_Data"
-    return read_e4(folder, e4_files(folder, ["eda", "bvp", "ibi"]))
+    return read_e4(folder, e4_files(folder, set))
 
 
 def test_beats_agree_with_the_e4s_own(real):

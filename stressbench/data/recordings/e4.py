@@ -1,9 +1,10 @@
 """Empatica E4 exports, as a folder or a zip archive."""
 
 import io
+import re
 import zipfile
 import zlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -21,19 +22,33 @@ STEPS_PER_G = 64
 AS_EXPORTED = "Use the file as the device exported it."
 
 
-def e4_files(path: Path, signals: Collection[str]) -> dict[str, bytes]:
-    """The content of each signal's file. Nothing is unpacked to disk."""
+def is_e4(path: Path) -> bool:
+    """Whether this is an export, or one of its files, which begin with a Unix time or a date."""
+    if path.is_dir() or path.suffix.lower() == ".zip":
+        return True
+    with path.open("rb") as file:
+        return path.stem.lower() in COLUMNS and bool(re.match(rb"\d{10}\b|\d{4}-\d\d-", file.readline(200)))
+
+
+def e4_files(path: Path, choose: Callable[[Collection[str]], Collection[str]]) -> dict[str, bytes]:
+    """The content of the signals that `choose` picks from those present. Nothing is unpacked to disk."""
+
+    def chosen(names: list[str]) -> dict[str, str]:
+        found = _by_signal(path, names)
+        return {signal: name for signal, name in found.items() if signal in choose(found)}
+
     if path.is_dir():
-        found = _by_signal(path, [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()])
-        return {signal: (path / name).read_bytes() for signal, name in found.items() if signal in signals}
+        names = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
+        return {signal: (path / name).read_bytes() for signal, name in chosen(names).items()}
+    if path.suffix.lower() != ".zip":
+        return {signal: path.read_bytes() for signal in chosen([path.name])}
     try:
         with zipfile.ZipFile(path) as archive:
-            found = _by_signal(path, archive.namelist())
-            sizes = {name: archive.getinfo(name).file_size for name in found.values()}
-            if sum(sizes.values()) > MOST_UNPACKED_BYTES:
+            members = {signal: archive.getinfo(name) for signal, name in chosen(archive.namelist()).items()}
+            if sum(member.file_size for member in members.values()) > MOST_UNPACKED_BYTES:
                 raise UserError(f"{path} unpacks to over {MOST_UNPACKED_BYTES / 1e9:g} GB, more than an E4 can hold.")
             # Asking for the declared size keeps an archive that understates it from filling the memory.
-            return {signal: archive.open(name).read(sizes[name]) for signal, name in found.items() if signal in signals}
+            return {signal: archive.open(member).read(member.file_size) for signal, member in members.items()}
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise UserError(f"cannot unpack {path}: {error}. Download or copy it again.") from error
 

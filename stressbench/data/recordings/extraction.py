@@ -1,5 +1,6 @@
 """One raw recording to its windows and features. Training and prediction both come through here."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +10,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from stressbench.cache import Cache, code_digest, digest
-from stressbench.data.recordings.e4 import e4_files, read_e4
+from stressbench.data.recordings.e4 import e4_files, is_e4, read_e4
 from stressbench.data.recordings.intervals import read_intervals
 from stressbench.data.recordings.limits import MOST_WINDOWS
 from stressbench.data.recordings.normalising import FEWEST_WINDOWS, AnyNormalisation, averaged
@@ -82,23 +83,27 @@ class Extraction(Settings):
     def measure(self, path: Path, cache: Cache) -> Measured:
         if not path.is_dir():
             require_file(path)
-        layout, wanted = self.layout(), set(self.signals or USUAL_SIGNALS)
-        needed = {*wanted, "bvp"} if "ibi" in wanted and self.beats == "bvp" else {*wanted}
-        is_e4 = path.is_dir() or (path.suffix.lower() == ".zip" and layout is None)
-        files = e4_files(path, needed) if is_e4 else {"": path.read_bytes()}
-        if self.beats == "bvp" and "bvp" in (files if is_e4 else layout.signals if layout else ()):
-            needed.discard("ibi")
-            files.pop("ibi", None)
-
-        def read() -> Recording:
-            if is_e4:
-                return read_e4(path, files)
-            return read_timestamped(path, layout, needed) if layout else read_intervals(path)
-
+        layout = self.layout()
         settings = self.model_dump(include=Extraction.model_fields.keys() - {"normalise", "average"})
-        content = {name: digest(file) for name, file in files.items()}
-        key = digest(content, settings, layout and layout.model_dump(), code_digest("signals", "data"))
-        return cache.get_or_compute(key, lambda: self._measure(read(), path))
+
+        def cached(content: object, read: Callable[[], Recording]) -> Measured:
+            key = digest(content, settings, layout and layout.model_dump(), code_digest("signals", "data"))
+            return cache.get_or_compute(key, lambda: self._measure(read(), path))
+
+        if path.is_dir() or (layout is None and is_e4(path)):
+            files = e4_files(path, self._to_read)
+            return cached({name: digest(file) for name, file in files.items()}, lambda: read_e4(path, files))
+        content = digest(path.read_bytes())
+        if layout:
+            return cached(content, lambda: read_timestamped(path, layout, self._to_read(layout.signals)))
+        return cached(content, lambda: read_intervals(path))
+
+    def _to_read(self, present: Collection[str]) -> set[str]:
+        wanted: set[str] = {*(self.signals or USUAL_SIGNALS)}
+        if "ibi" in wanted and self.beats == "bvp" and "bvp" in present:
+            return wanted - {"ibi"} | {"bvp"}
+        # A device may find no beat for minutes on end, so it takes another signal to say how long it ran.
+        return wanted | {"temp"} if wanted == {"ibi"} else wanted
 
     def finish(self, measured: Measured, rest_start: float = 0) -> pd.DataFrame:
         features = measured.features.drop(columns=BOOKKEEPING, errors="ignore")

@@ -46,6 +46,13 @@ def test_acceleration_and_the_devices_beats_come_on_request():
     assert set(windows_of(folder, signals="ibi").columns.str[:3]) == {"hrv"}
 
 
+def test_the_devices_beats_alone_keep_the_length_of_the_recording():
+    folder = write_e4("e4", SIGNALS | {"IBI": SIGNALS["IBI"][:120]})
+    found = windows_of(folder, signals="ibi", beats="device")
+    assert found.index[-1] == 200
+    assert_frame_equal(windows_of(folder / "IBI.csv"), found.loc[:100])
+
+
 @pytest.mark.parametrize("content", ["", f"{STARTED.timestamp()}, IBI\n"])
 def test_an_e4_that_found_no_beat_still_gives_its_other_signals(content):
     written(write_e4("e4", {"EDA": SIGNALS["EDA"]}) / "IBI.csv", content)
