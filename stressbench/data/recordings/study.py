@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
 from pydantic import NonNegativeFloat, model_validator
 from threadpoolctl import threadpool_limits
 
@@ -66,9 +67,13 @@ class RecordedSource(Extraction, Source):
     def read(self, cache: Cache) -> RawTable:
         study = self.study()
         parts = []
-        workers = Parallel(min(MOST_AT_ONCE, len(study.visits), cpu_count()), "threading", return_as="generator")
-        with threadpool_limits(1), progress.track("Computing features", len(study.visits)) as advance:
-            for part in workers(delayed(self._read_visit)(visit, study.timezone, cache) for visit in study.visits):
+        # The work releases the interpreter lock. `map` raises errors in order, so the first bad visit is named.
+        with (
+            threadpool_limits(1),
+            ThreadPoolExecutor(min(MOST_AT_ONCE, cpu_count())) as pool,
+            progress.track("Computing features", len(study.visits)) as advance,
+        ):
+            for part in pool.map(lambda visit: self._read_visit(visit, study.timezone, cache), study.visits):
                 parts.append(part)
                 advance(1)
         frame = pd.concat([rows for rows, _ in parts], ignore_index=True)

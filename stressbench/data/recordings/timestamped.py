@@ -94,37 +94,6 @@ def read_numbers(column: pd.Series, path: Path) -> Vector:
     return numbers.to_numpy()
 
 
-def read_timestamped(path: Path, columns: Columns, signals: Collection[str]) -> Recording:
-    table = read_table(path)
-
-    def column(key: str, name: str) -> pd.Series:
-        with under("columns", key):
-            return table.iloc[:, find(f"column of {path.name}", name, list(table))]
-
-    wanted = {signal: names for signal, names in columns.signals.items() if signal in signals}
-    only_beats = set(wanted) == {"ibi"}
-    times, started = read_times(column("time", columns.time), path, columns.time_unit, only_beats)
-    samples, beats = {}, None
-    for signal, names in wanted.items():
-        axes = [read_numbers(column(signal, name), path) for name in names]
-        values = np.linalg.norm(axes, axis=0) if signal == "acc" else axes[0]
-        filled = np.isfinite(values)
-        if signal == "ibi":
-            beats = stamped_beats(times[filled], values[filled], f"{path}, column {names[0]!r}")
-        else:
-            samples[signal] = resample(signal, times[filled], values[filled], path)
-    if only_beats:
-        return Recording(times.max(), samples, beats, started, silences(times, LONGEST_PAUSE_S))
-    return Recording(times[-1] + usual_step(times), samples, beats, started, silences(times, longest_step(times)))
-
-
-def read_numbers(column: pd.Series, path: Path) -> Vector:
-    numbers = cells.as_numbers(column, lambda row: f"{path}, row {row}")
-    if numbers is None:
-        raise UserError(f"{path}: column {column.name!r} holds words, not numbers. Name the right column.")
-    return numbers
-
-
 def read_times(column: pd.Series, path: Path, unit: str | None, of_beats: bool) -> tuple[Vector, pd.Timestamp | None]:
     """Seconds since the start, and the start itself where the column gives dates."""
     if len(column) < 2 or column.nunique() < 2:

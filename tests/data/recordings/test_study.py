@@ -32,8 +32,7 @@ def test_from_folders_to_a_score_and_a_quality_table(cli):
     finished = cli("run", "lab.yaml", "--no-report", "--jobs", 1, "--out", "run")
     assert finished.status == 0, finished.err
     assert score_of(stressbench.load("run"), "lda", "loso") > 0.9
-    [quality] = Path("run").rglob("quality.*")
-    assert "ann" in quality.read_text(errors="ignore")
+    assert stressbench.load("run").detail("quality")["subject"].tolist() == ["ann", "bob", "cy"]
 
 
 def test_windows_lie_wholly_inside_trimmed_phases_on_the_recordings_grid(phases):
