@@ -90,12 +90,16 @@ class Source(Component):
         with under("features"):
             return matching(self.features or ["*"], [name for name in table.frame if name not in with_role])
 
-    def _filter(self, table: RawTable, seed: int) -> RawTable:
+    def blank_missing(self, table: RawTable) -> RawTable:
+        """Empty the cells that `missing_values` lists."""
         blanked = {
             name: table.frame[name].mask(cells.is_among(table.frame[name], values))
             for name, values in by_column(table, self.missing_values, "missing_values").items()
         }
-        table = replace(table, frame=table.frame.assign(**blanked))
+        return replace(table, frame=table.frame.assign(**blanked))
+
+    def _filter(self, table: RawTable, seed: int) -> RawTable:
+        table = self.blank_missing(table)
         table = labels.merge_classes(table, self.classes) if self.classes else labels.drop_unlabelled(table)
         for name, values in self.where.items():
             column = table.frame[table.column(name, "where", name)]

@@ -92,7 +92,7 @@ def run_task(study: Study, task: Task, threads: int) -> dict[str, Outcome]:
     # `catch_warnings` is not safe in threads. The caller restores this hook.
     warnings.showwarning = _note_warning
     fold = task.fold if task.inner is None else study.inner_fold(task.fold, task.inner)
-    context = FoldContext(study.dataset, fold, study.seed, models, threads)
+    context = FoldContext(study.dataset, fold, study.seed, models, threads, is_inner=task.inner is not None)
 
     def attempt(model: Model) -> Outcome:
         return _attempt(study, FoldWorkspace(context, model), is_inner=task.inner is not None)

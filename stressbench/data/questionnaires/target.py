@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveInt, model_validator
 
-from stressbench.data import cells
 from stressbench.data.features import by_column
 from stressbench.data.names import matching, plain
 from stressbench.data.questionnaires.answers import read_answers
@@ -49,13 +48,9 @@ class Questionnaire(Settings):
         """The table with the label as a new column. A row that lacks one of the scale's answers has none."""
         with under("target", "items"):
             items = self._columns(list(table.frame))
-        blanked = {
-            name: table.frame[name].mask(cells.is_among(table.frame[name], values))
-            for name, values in by_column(table, source.missing_values, "missing_values").items()
-        }
+        answered = source.blank_missing(table)
         orders = by_column(table, source.ordinal, "ordinal")
         with under("target"):
-            answered = replace(table, frame=table.frame.assign(**blanked))
             answers, worded = read_answers(answered, list(items.values()), self.key, self.coded_from, orders)
         stored = answers.set_axis(list(items), axis="columns")
         reverse = [number for number in (self.key.reverse if self.reverse is None else self.reverse) if number in items]
