@@ -70,14 +70,12 @@ class ExportedModel:
         path = Path(data)
         frame = self._as_table(path)
         if frame is not None:
-            return _joined(frame, self._label(frame, path.name, lambda row: f"{path.name}, row {row}")).reset_index(
-                drop=True
-            )
+            said = self._label(frame, path.name, lambda row: f"{path.name}, row {row}")
+            return _joined(frame.reset_index(drop=True), said)
         assert self.card.windowing is not None
         windows = windows_of(self.card.windowing, path)
-        said = self._label(
-            windows, path.name, lambda row: f"the window to {windows['time'][row]:g} s", is_one_person=True
-        )
+        ends = windows["time"]
+        said = self._label(windows, path.name, lambda row: f"the window to {ends[row]:g} s", is_one_person=True)
         return _joined(windows[["time"]], said)
 
     def _as_table(self, path: Path) -> pd.DataFrame | None:
