@@ -47,37 +47,37 @@ class Circuit(Settings):
         most = limits.MOST_BYTES // limits.state_bytes(n_features, bool(self.noise))
         return min(most, limits.most_square_rows(self.needs_repair)) if square else most
 
-    def simulate(self, angles: Matrix, inverted: bool = False) -> Iterator[NDArray[Any]]:
+    def simulate(self, angles: Matrix, threads: int, inverted: bool = False) -> Iterator[NDArray[Any]]:
         """Batches of the rows' states, or if `inverted`, of what their inverse circuits measure."""
         qubits = count_qubits(angles.shape[1])
         size = max(1, BATCH_BYTES // limits.state_bytes(angles.shape[1], bool(self.noise)))
         for start in range(0, len(angles), size):
             gates = encode(list(angles[start : start + size].T), self.feature_map, self.layers)
-            if not self.noise:
-                run = simulators.aer_states if self.backend == "aer" else simulators.pennylane_states
-                yield run(gates, qubits)
-            elif inverted:
-                yield simulators.noisy_effects(gates, qubits, self.noise)
+            if self.noise:
+                run = simulators.noisy_effects if inverted else simulators.noisy_states
+                yield run(gates, qubits, self.noise, threads)
+            elif self.backend == "aer":
+                yield simulators.aer_states(gates, qubits, threads)
             else:
-                yield simulators.noisy_states(gates, qubits, self.noise)
+                yield simulators.pennylane_states(gates, qubits)
 
 
 class FidelityKernel:
     """The kernel with some fixed rows as its columns. Their circuits run once, here."""
 
-    def __init__(self, circuit: Circuit, angles: Matrix, seed: int = 0) -> None:
-        self.circuit, self._angles, self._seed = circuit, angles, seed
+    def __init__(self, circuit: Circuit, angles: Matrix, seed: int, threads: int) -> None:
+        self.circuit, self._angles, self._seed, self._threads = circuit, angles, seed, threads
         qubits = count_qubits(angles.shape[1])
         width, kind = (4**qubits, float) if circuit.noise else (2**qubits, complex)
         self._effects: NDArray[Any] = np.empty((len(angles), width), kind)
-        fill(self._effects, circuit.simulate(angles, inverted=True))
+        _fill(self._effects, circuit.simulate(angles, threads, inverted=True))
 
     def square(self) -> Matrix:
         """The kernel of those rows with themselves: symmetric, and positive semi-definite."""
         kernel = np.empty((len(self._angles), len(self._angles)))
         is_symmetric = self.circuit.noise.is_symmetric
         if not is_symmetric:
-            fill(kernel, self._exact_blocks(self._angles))
+            _fill(kernel, self._exact_blocks(self._angles))
         rng = np.random.default_rng([self._seed, 0])
         for start in range(0, len(kernel), BLOCK_ROWS):
             rows, onwards = slice(start, start + BLOCK_ROWS), slice(start, None)
@@ -98,7 +98,7 @@ class FidelityKernel:
         return (self._sampled(block, rng) for block in self._exact_blocks(angles))
 
     def _exact_blocks(self, angles: Matrix) -> Iterator[Matrix]:
-        for states in self.circuit.simulate(angles):
+        for states in self.circuit.simulate(angles, self._threads):
             for start in range(0, len(states), BLOCK_ROWS):
                 yield _chances(states[start : start + BLOCK_ROWS], self._effects)
 
@@ -114,7 +114,7 @@ def _chances(states: NDArray[Any], effects: NDArray[Any]) -> Matrix:
     return np.clip(chances, 0, 1, out=chances)
 
 
-def fill(whole: NDArray[Any], blocks: Iterator[NDArray[Any]]) -> None:
+def _fill(whole: NDArray[Any], blocks: Iterator[NDArray[Any]]) -> None:
     """Stack blocks of rows without holding them twice."""
     start = 0
     for block in blocks:
@@ -147,6 +147,8 @@ def fidelity_kernel(
     Without `b`, it is the kernel of `a` with itself, made symmetric and positive semi-definite for training.
     `noise` gives the chances of `depolarising`, `amplitude_damping`, `phase_damping` and `readout` errors.
     """
+    from joblib import cpu_count
+
     circuit = _circuit(feature_map=feature_map, layers=layers, backend=backend, shots=shots, noise=dict(noise or {}))
     rows = _angles(a, "a")
     columns = rows if b is None else _angles(b, "b")
@@ -163,11 +165,11 @@ def fidelity_kernel(
             f"a kernel of {len(rows):,} × {len(columns):,} rows is past the limit of "
             f"{limits.MOST_BYTES // 8:,} entries. Pass `a` in parts."
         )
-    kernel = FidelityKernel(circuit, columns, seed)
+    kernel = FidelityKernel(circuit, columns, seed, cpu_count())
     if b is None:
         return kernel.square()
     whole = np.empty((len(rows), len(columns)))
-    fill(whole, kernel.blocks(rows))
+    _fill(whole, kernel.blocks(rows))
     return whole
 
 

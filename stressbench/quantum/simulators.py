@@ -20,23 +20,23 @@ def pennylane_states(gates: Sequence[Gate], qubits: int) -> NDArray[np.complex12
     return qml.device("default.qubit", wires=qubits).execute(script).reshape(-1, 2**qubits)
 
 
-def aer_states(gates: Sequence[Gate], qubits: int) -> NDArray[np.complex128]:
+def aer_states(gates: Sequence[Gate], qubits: int, threads: int) -> NDArray[np.complex128]:
     circuit = _AerCircuit(qubits)
     for gate in gates:
         circuit.add_gate(gate)
-    return circuit.run("statevector")
+    return circuit.run("statevector", threads)
 
 
-def noisy_states(gates: Sequence[Gate], qubits: int, noise: Noise) -> Matrix:
+def noisy_states(gates: Sequence[Gate], qubits: int, noise: Noise, threads: int) -> Matrix:
     """The density matrices that the first half of a pair's circuit prepares."""
     circuit, channels = _AerCircuit(qubits), {size: noise.after_gate(size) for size in (1, 2)}
     for gate in gates:
         circuit.add_gate(gate)
         circuit.add_channel(channels[len(gate.wires)], gate.wires)
-    return _as_real(circuit.run("density_matrix"))
+    return _as_real(circuit.run("density_matrix", threads))
 
 
-def noisy_effects(gates: Sequence[Gate], qubits: int, noise: Noise) -> Matrix:
+def noisy_effects(gates: Sequence[Gate], qubits: int, noise: Noise, threads: int) -> Matrix:
     """What the second half measures: the outcome "all zeros", carried back through the noisy inverse circuit.
 
     Going back, each gate of the inverse turns into the gate itself, and the channel after it into its adjoint
@@ -49,7 +49,7 @@ def noisy_effects(gates: Sequence[Gate], qubits: int, noise: Noise) -> Matrix:
     for gate in gates:
         circuit.add_channel(channels[len(gate.wires)], gate.wires)
         circuit.add_gate(gate)
-    return _as_real(circuit.run("density_matrix"))
+    return _as_real(circuit.run("density_matrix", threads))
 
 
 def _as_real(matrices: NDArray[np.complex128]) -> Matrix:
@@ -77,11 +77,18 @@ class _AerCircuit:
         # A noise model would refuse the adjoint of damping, which does not keep the trace.
         self._circuit.append(Instruction("superop", len(qubits), 0, [superoperator.data]), list(qubits))
 
-    def run(self, method: str) -> NDArray[np.complex128]:
+    def run(self, method: str, threads: int) -> NDArray[np.complex128]:
         from qiskit_aer import AerSimulator
 
         getattr(self._circuit, f"save_{method}")(label="final")
-        simulator = AerSimulator(method=method, max_parallel_threads=1, fusion_enable=False)
+        # Each thread takes whole rows, so their number cannot change a result. Fusing gates halves the work.
+        simulator = AerSimulator(
+            method=method,
+            max_parallel_threads=threads,
+            max_parallel_experiments=threads,
+            fusion_threshold=1,
+            fusion_max_qubit=2,
+        )
         result = simulator.run(self._circuit, parameter_binds=[self._angles], shots=1).result()
         return np.array([np.ravel(row.data.final) for row in result.results])
 

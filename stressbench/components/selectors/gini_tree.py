@@ -1,0 +1,19 @@
+from pydantic import PositiveInt
+
+from stressbench.arrays import Labels, Matrix, Vector
+from stressbench.components.selectors import Selector, selectors
+
+
+@selectors.register("gini_tree")
+class GiniTree(Selector):
+    """Rank features by how much their splits lower the Gini impurity in one decision tree."""
+
+    imports = ("sklearn.tree",)
+
+    max_depth: PositiveInt | None = None
+
+    def scores(self, features: Matrix, labels: Labels, seed: int) -> Vector:
+        from sklearn.tree import DecisionTreeClassifier
+
+        tree = DecisionTreeClassifier(max_depth=self.max_depth, random_state=seed)
+        return tree.fit(features, labels).feature_importances_
