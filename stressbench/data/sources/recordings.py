@@ -98,8 +98,14 @@ class Recordings(RecordedSource):
         for at, role in enumerate(roles):
             pattern += (f"(?P={role})" if role in roles[:at] else f"(?P<{role}>[^/]+)") + re.escape(fixed[at + 1])
         found: dict[tuple[str, str], list[Path]] = {}
-        for name in sorted(glob.glob("*".join(map(glob.escape, fixed)))):  # noqa: PTH207 (the pattern is absolute)
-            if (match := re.fullmatch(pattern, name)) and Path(name) != self.labels:
+        wildcard = "*".join(map(glob.escape, fixed))
+        names = {name: name for name in glob.glob(wildcard)}  # noqa: PTH207 (the pattern is absolute)
+        # An archive stands in for a folder that was never unpacked.
+        for archive in glob.glob(f"{wildcard}.zip"):  # noqa: PTH207
+            names.pop(archive, None)
+            names.setdefault(archive.removesuffix(".zip"), archive)
+        for bare, name in sorted(names.items()):
+            if (match := re.fullmatch(pattern, bare)) and Path(name) != self.labels:
                 key = plain(match["subject"]), plain(match.groupdict().get("visit", ""))
                 found.setdefault(key, []).append(Path(name))
         return found

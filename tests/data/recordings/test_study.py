@@ -106,6 +106,17 @@ def test_numbered_subjects_keep_their_zeros_and_several_visits_their_own_clocks(
     assert dataset.to_frame().columns[:4].tolist() == ["subject", "visit", "time", "label"]
 
 
+def test_an_archive_stands_in_for_a_folder(phases):
+    expected = load_study(signals="eda").to_frame()
+    for subject in ("ann", "bob"):
+        shutil.make_archive(f"study/{subject}", "zip", f"study/{subject}")
+    shutil.rmtree("study/bob")
+    for path in ("study/{subject}", "study/{subject}.zip"):
+        dataset = load_study(signals="eda", path=path)
+        assert_frame_equal(dataset.to_frame(), expected)
+        assert not dataset.notes
+
+
 def test_an_excluded_subject_needs_no_files_and_an_unlisted_one_is_noted():
     write_study(["ann", "bob", "cy"])
     Path("study/cy").rename("study/dee")
