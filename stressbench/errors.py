@@ -1,5 +1,7 @@
 """Errors meant for users: each names the place, the cause and the fix."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -35,6 +37,14 @@ def under(*key: str | int) -> Iterator[None]:
     except UserError as error:
         error.at = (*key, *error.at)
         raise
+
+
+def as_yaml(value: object) -> str:
+    """A name, or a list of them, as it must be typed in a config."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_yaml, value))}]"
+    is_bare = re.fullmatch(r"(?!(?i:null|true|false)$)[A-Za-z_][\w./-]*", str(value))
+    return str(value) if is_bare else json.dumps(value, ensure_ascii=False)
 
 
 def listed(names: Iterable[object]) -> str:

@@ -1,7 +1,5 @@
 """Write a first config for a user's table."""
 
-import json
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +9,7 @@ import numpy as np
 from stressbench.data.dataset import Dataset
 from stressbench.data.roles import DATE_OR_TIME, DoubtfulColumnError, UndeclaredClockError, UndeclaredSubjectError
 from stressbench.data.source import datasets
-from stressbench.errors import UserError
+from stressbench.errors import UserError, as_yaml
 
 MOST_SUBJECTS_FOR_LOSO = 30
 MOST_MAJORITY_FOR_ACCURACY = 0.6
@@ -67,11 +65,11 @@ def starter_config(table: Path, written_path: str, given: dict[str, str]) -> str
         "dataset:",
     ]
     for key, value in (draft.keys | {"path": written_path}).items():
-        lines.append(f"  {key}: {_yaml(value)}" + (f"  # {draft.reasons[key]}" if key in draft.reasons else ""))
+        lines.append(f"  {key}: {as_yaml(value)}" + (f"  # {draft.reasons[key]}" if key in draft.reasons else ""))
     if "subject" not in draft.keys:
         lines.append("  # subject: COLUMN  # needed if a person has several rows, or the scores will be too high")
     if dataset.positive is None and len(dataset.classes) == 2:
-        lines.append(f"  # positive: {_yaml(dataset.classes[1])}  # the class for sensitivity and specificity")
+        lines.append(f"  # positive: {as_yaml(dataset.classes[1])}  # the class for sensitivity and specificity")
     return "\n".join([*lines, *_models(dataset), *_splits(dataset), *_metrics(dataset), "seed: 0", ""])
 
 
@@ -102,10 +100,3 @@ def _metrics(dataset: Dataset) -> list[str]:
     if np.bincount(dataset.labels.codes).max() > MOST_MAJORITY_FOR_ACCURACY * len(dataset):
         return ["metrics: [balanced_accuracy, accuracy, f1, mcc]  # the first ranks the models; classes are uneven"]
     return ["metrics: [accuracy, f1, mcc]  # the first ranks the models"]
-
-
-def _yaml(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_yaml, value))}]"
-    is_bare = re.fullmatch(r"(?!(?i:null|true|false)$)[A-Za-z_][\w./-]*", str(value))
-    return str(value) if is_bare else json.dumps(value, ensure_ascii=False)

@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 
+from stressbench.data.cells import MISSING_MARKERS
 from stressbench.data.dataset import Column
 from stressbench.data.names import plain
 
@@ -24,12 +25,15 @@ MOST_CHOICES = 50
 
 
 def as_likert(column: Column) -> Column | None:
-    """The column as ranks, where its three or more answers all lie on one usual scale."""
+    """The column as ranks, where its three or more answers all lie on one usual scale, or it is a box to tick."""
     words = [plain(category) for category in column.categories or ()]
-    for scale in LIKERT_SCALES if len(words) > 2 else ():
+    answers = set(words) - MISSING_MARKERS
+    if len(words) == 1 and answers and column.has_gaps:
+        return Column(column.name, 1.0 - np.isnan(column.values), ranks={"": 0, words[0]: 1})
+    for scale in LIKERT_SCALES if len(answers) > 2 else ():
         ranks = {word: rank for rank, step in enumerate(scale.split(", ")) for word in step.split("|")}
-        if set(words) <= ranks.keys() and len({ranks[word] for word in words}) == len(words):
-            return Column(column.name, _recode(column, [ranks[word] for word in words]), ranks=ranks)
+        if answers <= ranks.keys() and len({ranks[word] for word in answers}) == len(answers):
+            return Column(column.name, _recode(column, [ranks.get(word, np.nan) for word in words]), ranks=ranks)
     return None
 
 
@@ -52,5 +56,5 @@ def choices_in(cell: str) -> set[str]:
     return {plain(choice) for choice in re.split(r"[;,]", cell)} - {""}
 
 
-def _recode(column: Column, values: list[int]) -> np.ndarray:
+def _recode(column: Column, values: list[float]) -> np.ndarray:
     return np.array([*values, np.nan])[np.nan_to_num(column.values, nan=-1).astype(np.intp)]

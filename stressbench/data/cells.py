@@ -11,6 +11,7 @@ from stressbench.arrays import Labels, Mask, Vector
 from stressbench.data.dataset import Coded, Column
 from stressbench.data.moments import Place, as_moments, is_clock, is_moment
 from stressbench.data.names import plain
+from stressbench.data.numbers import CODE_LIST
 from stressbench.errors import UserError, unknown
 from stressbench.settings import Cell
 
@@ -45,9 +46,13 @@ def as_numbers(cells: pd.Series, place: Place) -> Vector | None:
     if types.is_numeric_dtype(cells):
         return cells.to_numpy(dtype=float, na_value=np.nan)
     codes, words = spellings(cells)
-    numbers = pd.to_numeric(pd.Series(words), errors="coerce").to_numpy(dtype=float)[codes]
-    stray = np.isnan(numbers) & np.array([word not in MISSING_AMONG_NUMBERS for word in words])[codes]
-    if stray.sum() >= max(1, np.isfinite(numbers).sum()):
+    values = pd.to_numeric(pd.Series(words).map(_clock_in_seconds), errors="coerce").to_numpy(dtype=float)
+    is_word = np.isnan(values) & np.array([word not in MISSING_AMONG_NUMBERS for word in words])
+    numbers, stray = values[codes], is_word[codes]
+    # Many different numbers beside a word or two are measurements, however often the word stands in for one.
+    is_measured = is_word.sum() <= 2 and np.isfinite(values).sum() > 10
+    lists_codes = is_word.any() and all(re.fullmatch(CODE_LIST, word) for word in words if word)
+    if lists_codes or (stray.sum() >= max(1, np.isfinite(numbers).sum()) and not is_measured):
         return None
     if stray.any():
         raise UserError(
@@ -56,6 +61,13 @@ def as_numbers(cells: pd.Series, place: Place) -> Vector | None:
             "If the column holds ranked answers, list them under `ordinal`."
         )
     return numbers
+
+
+def _clock_in_seconds(word: str) -> str | float:
+    """Two parts are minutes and seconds. Were they hours and minutes, only the scale would differ."""
+    if not is_clock(word):
+        return word
+    return sum(float(part) * 60**place for place, part in enumerate(reversed(word.replace(",", ".").split(":"))))
 
 
 def as_coded(cells: pd.Series) -> Coded:
@@ -70,7 +82,8 @@ def as_coded(cells: pd.Series) -> Coded:
         names = {word: int(word) for word in sorted(names, key=int)}
     else:
         uniform = len({type(name) for name in names.values()}) == 1
-        names = {word: names[word] if uniform else str(names[word]) for word in sorted(names)}
+        order = sorted(names, key=lambda word: word.zfill(20) if word.isdigit() else word)
+        names = {word: names[word] if uniform else str(names[word]) for word in order}
     positions = {word: position for position, word in enumerate(names)}
     recode = np.array([*(positions.get(plain(value), -1) for value in distinct), -1], dtype=np.intp)
     return Coded(recode[codes], tuple(names.values()))
@@ -104,10 +117,10 @@ def as_ranks(cells: pd.Series, order: Sequence[Cell], place: Place) -> Vector:
 
 def as_seconds(cells: pd.Series, place: Place) -> Vector:
     """Numbers as they are; timestamps and clock times as seconds."""
-    if not holds_times(cells):
+    if types.is_timedelta64_dtype(cells):
+        seconds = cells.dt.total_seconds().to_numpy()
+    elif not holds_times(cells) or is_clock(str(cells.iloc[0])):
         seconds = as_numbers(cells, place)
-    elif types.is_timedelta64_dtype(cells) or is_clock(str(cells.iloc[0])):
-        seconds = pd.to_timedelta(cells.astype("str"), errors="coerce").dt.total_seconds().to_numpy()
     else:
         moments = as_moments(cells, place, relative=True)
         seconds = (moments - moments.min()).dt.total_seconds().to_numpy()

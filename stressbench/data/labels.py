@@ -9,12 +9,16 @@ import pandas as pd
 from stressbench.data import cells
 from stressbench.data.dataset import Coded
 from stressbench.data.names import find, plain
+from stressbench.data.numbers import is_number
 from stressbench.data.raw import RawTable
-from stressbench.errors import UserError, listed, under
+from stressbench.errors import UserError, as_yaml, listed, under
 from stressbench.settings import Cell
 
 MOST_CLASSES = 50
-MOST_FRACTIONAL_CLASSES = 10
+# Numbers with more different values are a measurement, if some are fractions or each has few rows.
+MOST_STEPS, FEWEST_ROWS_FOR_A_CLASS = 10, 20
+MOST_MARKED_SHARE = 0.1
+_OPPOSITES = {"-": "+", "na": "pa"}  # the second shows the first to be a class; NA and PA are kinds of affect
 _NEGATIVE_THEN_POSITIVE = (["0", "1"], ["false", "true"], ["no", "yes"])
 
 
@@ -35,7 +39,19 @@ def merge_classes(table: RawTable, classes: Mapping[str, Sequence[Cell]]) -> Raw
 
 
 def drop_unlabelled(table: RawTable) -> RawTable:
-    return table.keep(~cells.is_among(table.frame[table.target], cells.MISSING_MARKERS), "that have no label")
+    codes, words = cells.spellings(table.frame[table.target])
+    markers = cells.MISSING_MARKERS - {marker for marker, opposite in _OPPOSITES.items() if opposite in words}
+    is_missing = np.array([word in markers for word in words])[codes]
+    is_written = is_missing & (codes < len(words) - 1)
+    are_words = not all(is_number(word) for word in words if word not in markers)
+    if are_words and is_written.mean() > MOST_MARKED_SHARE:
+        marker = table.frame[table.target][is_written].iloc[0]
+        raise UserError(
+            f"{is_written.sum():,} rows have the label {marker!r}, which may be a class or mean missing. List it "
+            f"under `classes`, or write `missing_values: {{{as_yaml(table.target)}: {as_yaml(marker)}}}`.",
+            at=("target",),
+        )
+    return table.keep(~is_missing, "that have no label")
 
 
 def read_labels(table: RawTable) -> Coded:
@@ -47,8 +63,9 @@ def read_labels(table: RawTable) -> Coded:
             "Check `target`, `classes` and `where`.",
             at=("target",),
         )
-    fractional = all(isinstance(name, float) for name in labels.names)
-    if count > (MOST_FRACTIONAL_CLASSES if fractional else MOST_CLASSES):
+    words = [plain(name) for name in labels.names]
+    is_thin = any("." in word for word in words) or len(labels.codes) < FEWEST_ROWS_FOR_A_CLASS * count
+    if count > (MOST_STEPS if all(map(is_number, words)) and is_thin else MOST_CLASSES):
         raise UserError(
             f"column {table.target!r} has {count:,} different values, so it holds measurements, not classes. "
             "Name a column of classes, or group the values under `classes`.",

@@ -12,16 +12,23 @@ from stressbench.arrays import Rows, Vector
 from stressbench.data import cells
 from stressbench.data.dataset import Column
 from stressbench.data.raw import RawTable
-from stressbench.errors import UserError
+from stressbench.errors import UserError, as_yaml
 
-_PERSON = "subject|subj|participant|person|patient|user|respondent|volunteer|individual|proband|pp"
+_PERSON = "subject|subj|participant|person|patient|user|respondent|volunteer|individual|proband|pp|vp"
 _ROLE = "student|employee|worker|driver|nurse|sub|record|response"
-_NUMBER = "id|no|nr|num|number|code|name|key"
-_PERSON_ID = re.compile(rf"({_PERSON})s?( ?({_NUMBER}))?|({_ROLE}) ?({_NUMBER})|[psu]?id")
+_NUMBER = "id|no|nr|num|number|code|name|key|idx|index|label"
+_PERSON_ID = re.compile(
+    rf"({_PERSON})s?|({_PERSON}|{_ROLE})s? ?({_NUMBER})|(id|no|nr) ?({_PERSON}|{_ROLE})|[psu]?id|p ?(no|nr|num)"
+)
+# With few values, these are answers: a student or not.
+_PERHAPS_PERSON_ID = re.compile(rf"{_ROLE}|((full|first|last) ?)?name|e ?mail( address)?")
 _ANY_ID = re.compile(r".* id")
-_ROW_NUMBER = re.compile(r"|unnamed \d+|index|idx|level 0|(row|serial|s|sl|sr) ?(no|nr|num|number)|row")
+_ROW_NUMBER = re.compile(r"|unnamed \d+|index|idx|level 0|(row|serial|s|sl|sr) ?(no|nr|num|number|index|idx)|row")
 _CLOCK = re.compile(r"(time|timestamp|elapsed|elapsed ?time|time elapsed)( (s|sec|ms|min))?|seconds")
+_UNIX_SECONDS = (1e9, 2.5e9)  # the years 2001 to 2049
 
+MOST_ANSWERS_OF_A_ROLE = 4
+FEWEST_ROWS_TO_NUMBER = 20  # fewer could hold each of 1 to n by chance
 FEWEST_RISES = 8  # fewer can line up by chance
 STEADY_SHARE = 0.95  # below 1, since a clock starts again with each visit
 PROBED_STEPS = 2000
@@ -51,17 +58,28 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
-def names_a_person(name: str) -> bool:
-    return bool(_PERSON_ID.fullmatch(_words(name)))
+def _names_people(column: pd.Series) -> bool:
+    """By the column's name, or by cells such as p01, p02 and so on."""
+    words = _words(str(column.name))
+    if _PERSON_ID.fullmatch(words):
+        return True
+    is_text = not pd.api.types.is_numeric_dtype(column)
+    is_suspect = _PERHAPS_PERSON_ID.fullmatch(words) or (is_text and _holds_person_codes(column))
+    return bool(is_suspect) and column.nunique() > MOST_ANSWERS_OF_A_ROLE
 
 
-def _names_an_id(name: str) -> bool:
-    return names_a_person(name) or bool(_ANY_ID.fullmatch(_words(name)))
+def _holds_person_codes(column: pd.Series) -> bool:
+    return column.dropna().head(PROBED_STEPS).astype("str").str.fullmatch(rf"(?i)(p|s|sub|{_PERSON})[-_ ]?\d+").all()
+
+
+def _is_an_id(column: pd.Series) -> bool:
+    return _names_people(column) or bool(_ANY_ID.fullmatch(_words(str(column.name))))
 
 
 def _id_counts(table: RawTable) -> dict[str, tuple[int, int]]:
-    """For each column named like an id, how many distinct and how many filled cells it has."""
-    names = [name for name in table.frame if name not in (table.target, table.time) and _names_an_id(name)]
+    """For each column that looks like an id, how many distinct and how many filled cells it has. People first."""
+    names = [name for name in table.frame if name not in (table.target, table.time) and _is_an_id(table.frame[name])]
+    names.sort(key=lambda name: not _names_people(table.frame[name]))
     coded = {name: cells.as_coded(table.frame[name]) for name in names}
     return {name: (len(ids.names), int((ids.codes >= 0).sum())) for name, ids in coded.items()}
 
@@ -69,27 +87,25 @@ def _id_counts(table: RawTable) -> dict[str, tuple[int, int]]:
 def require_subject(table: RawTable) -> None:
     if table.subject_settled:
         return
-    counts = _id_counts(table)
-    for name in sorted(counts, key=names_a_person, reverse=True):
-        distinct, filled = counts[name]
+    for name, (distinct, filled) in _id_counts(table).items():
         if 1 < distinct < filled:
             raise UndeclaredSubjectError(
                 f"column {name!r} looks like a person's id: {distinct:,} values over {filled:,} rows. "
-                f"Write `subject: {name}` to keep each person on one side of every split, "
+                f"Write `subject: {as_yaml(name)}` to keep each person on one side of every split, "
                 "or `subject: null` if it is not one.",
                 name,
             )
 
 
 def has_unique_person_id(table: RawTable) -> bool:
-    counts = _id_counts(table)
-    return any(distinct == len(table.frame) for name, (distinct, _) in counts.items() if names_a_person(name))
+    unique = [name for name, (distinct, _) in _id_counts(table).items() if distinct == len(table.frame)]
+    return any(_names_people(table.frame[name]) for name in unique)
 
 
 def why_never_a_feature(table: RawTable, name: str) -> str | None:
     """Judge a column by its name and the look of its cells, before it is read as numbers."""
     column = table.frame[name]
-    if _names_an_id(name):
+    if _is_an_id(column):
         return "an id"
     if _ROW_NUMBER.fullmatch(_words(name)) and _is_whole(column):
         return "a row number"
@@ -99,9 +115,19 @@ def why_never_a_feature(table: RawTable, name: str) -> str | None:
         return DATE_OR_TIME
     if _CLOCK.fullmatch(_words(name)) and pd.api.types.is_numeric_dtype(column):
         raise UndeclaredClockError(_ask_about_clock(table, name, "is named like a clock"), name)
-    if _is_whole(column) and any(np.array_equal(column, column.index + first) for first in (0, 1)):
+    if _is_whole(column) and _numbers_the_rows(column):
         return "a row number"
+    if _is_whole(column) and _UNIX_SECONDS[0] < column.min() <= column.max() < _UNIX_SECONDS[1]:
+        return DATE_OR_TIME
     return None
+
+
+def _numbers_the_rows(column: pd.Series) -> bool:
+    """In the file's order, or shuffled."""
+    if any(np.array_equal(column, column.index + first) for first in (0, 1)):
+        return True
+    spans_the_rows = column.min() in (0, 1) and column.max() - column.min() + 1 == len(column)
+    return spans_the_rows and len(column) >= FEWEST_ROWS_TO_NUMBER and column.is_unique
 
 
 def _is_whole(column: pd.Series) -> bool:
@@ -120,7 +146,7 @@ def why_useless(column: Column) -> str | None:
     lowest, highest = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
     if np.isnan(lowest):
         return "empty"
-    if lowest == highest and column.categories is None:
+    if lowest == highest:
         return "constant"
     if len(column.categories or ()) > min(MOST_CATEGORIES, max(10, len(column.values) / 2)):
         return "free text"
@@ -161,8 +187,9 @@ def _share_one_way(steps: Vector) -> float:
 
 
 def _ask_about_clock(table: RawTable, name: str, evidence: str) -> str:
-    declare = f"`time: {name}` if it is one, " if table.time is None else ""
+    typed = as_yaml(name)
+    declare = f"`time: {typed}` if it is one, " if table.time is None else ""
     return (
-        f"column {name!r} {evidence}, and could give the label away. Write {declare}`drop: [{name}]` to "
-        f"leave it out, or `features: ['*', {name}]` if it is a real measurement."
+        f"column {name!r} {evidence}, and could give the label away. Write {declare}`drop: [{typed}]` to "
+        f"leave it out, or `features: ['*', {typed}]` if it is a real measurement."
     )

@@ -49,6 +49,11 @@ def assert_clean(frame):
         "".join([HEADER, FIRST, "\n,,,\n  \n", *REST, "\n\n"]),
         "".join([HEADER, FIRST, HEADER, *REST]),
         CSV.replace("pulse", " pulse ", 1),
+        CLEAN.to_csv(index=False, sep=";", decimal=",", float_format="%.3f"),
+        CLEAN.assign(pulse=CLEAN["pulse"].astype(str) + " bpm").to_csv(index=False),
+        "Study A,2024,lab 3\n\n" + CSV,
+        "# exported, by, some, tool\n" + CSV,
+        "".join([HEADER, "Your pulse?,Steps?,Where?,Mood?\n", '"{""ImportId"":""Q1""}",a,b,c\n', FIRST, *REST]),
     ],
 )
 def test_a_table_as_people_save_it_equals_the_clean_one(content):
@@ -66,6 +71,11 @@ def test_formats(name):
     write = {".parquet": CLEAN.to_parquet, ".xlsx": CLEAN.to_excel}.get(Path(name).suffix, CLEAN.to_csv)
     write(name, index=False)
     assert_clean(read_table(Path(name)))
+
+
+def test_tables_from_r_and_with_spaces():
+    assert parse_table('"a","b"\n"1",5,6\n"2",7,8\n"3",9,1\n', "t.csv")["a"].tolist() == [5, 7, 9]
+    assert parse_table("a  b\n1.5 2\n 3  4\n", "t.txt").to_dict("list") == {"a": [1.5, 3], "b": [2, 4]}
 
 
 def test_workbook_with_several_tables_needs_a_sheet():
@@ -95,7 +105,10 @@ def test_decimal_commas_give_the_same_numbers(rows, separator):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a;b\n1,234;x\n2,500;y\n", r"row 2: '1,234' in column 'a' could have a decimal mark or a thousands"),
+        ("a\tb\n1,234\tx\n2,500\ty\n", "row 2: '1,234' in column 'a' could have a decimal mark or a thousands"),
+        ("a;b\n64;1.220\n70;941\n", "'1.220' in column 'b' could have"),
+        ('a,b\n1,"tall\n2,x\n3,5 ft 3"\n4,y\n', "row 2: a quote in column 'b'"),
+        ("a,b,c\n1,2,3\n4,6\n7,8,9\n", "row 3: 2 cells, where the header names 3"),
         ("a,b,c\n1,2,3\n1,5,2,3\n4,5,6\n", "row 3: more cells than the 3"),
         ('a,b\n1,2\n"3,4\n5,6\n', "stray quote"),
         ("\n\n", "is empty"),

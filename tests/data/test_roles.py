@@ -12,12 +12,15 @@ def names(dataset):
     return [column.name for column in dataset.columns]
 
 
-@pytest.mark.parametrize("name", ["subject", "Participant", "ID", "PP", "subject_id", "userId", "Patient No."])
+@pytest.mark.parametrize(
+    "name",
+    ["subject", "Participant", "ID", "PP", "subject_id", "userId", "Patient No.", "id_subject", "sub", "Name", "who"],
+)
 def test_a_repeating_id_stops_the_run_until_it_is_answered(cohort, name):
     frame = cohort.drop(columns="time").rename(columns={"subject": name})
     undeclared = {"path": frame, "target": "label"}
     for keys in ({}, {"drop": [name]}):
-        with pytest.raises(UserError, match=f"Write `subject: {name}`"):
+        with pytest.raises(UserError, match=f"Write `subject: .?{name}.?`"):
             dataset_of(pd.DataFrame(), **undeclared, **keys)
     assert names(dataset_of(frame, subject=name)) == FEATURES
     assert names(dataset_of(frame, subject=None)) == FEATURES

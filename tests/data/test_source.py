@@ -116,6 +116,37 @@ def test_a_form_export(cohort):
     assert "Encoded as categories: 'continent'." in describe(dataset)
 
 
+@pytest.mark.parametrize("ids", [["1.1", "1.10", "1.2"], ["001", "002", "010"]])
+def test_ids_stay_as_they_are_written(cohort, ids):
+    assert from_csv(cohort.assign(subject=np.repeat(ids, 60))).subjects.names == (*ids,)
+
+
+def test_a_dataframes_text_is_read_like_a_files(cohort):
+    frame = cohort.assign(
+        a=cohort["a"].round(2).astype(str).str.replace(".", ","), ticked=[["x"], ["x", "y"], ["y"]] * 60
+    )
+    dataset = dataset_of(frame)
+    np.testing.assert_allclose(values(dataset, "a"), cohort["a"].round(2))
+    assert values(dataset, "ticked=y")[:3].tolist() == [0, 1, 1]
+
+
+def test_coded_choices_boxes_durations_and_likert_gaps(cohort):
+    more = {"why": ["1", "1,2", "2"], "box": ["Yes", None, None], "sleep": ["7:30", "6:00", "8:15"]}
+    more["tired"] = ["Often", "N/A", "Never", "Rarely"]
+    frame = cohort.assign(**{name: np.resize(cells, len(cohort)) for name, cells in more.items()})
+    dataset = from_csv(frame, features=["*", "sleep"])
+    expected = {"why=2": [0, 1, 1], "box": [1, 0, 0], "sleep": [450, 360, 495], "tired": [3, np.nan, 0]}
+    np.testing.assert_equal({name: values(dataset, name)[:3].tolist() for name in expected}, expected)
+
+
+def test_a_marker_may_be_a_class(cohort):
+    assert from_csv(cohort.assign(label=np.resize(["PA", "NA"], 180))).classes == ("NA", "PA")
+    regions = cohort.assign(label=np.resize(["EU", "NA", "AS"], 180))
+    with pytest.raises(UserError, match="may be a class or mean missing"):
+        from_csv(regions)
+    assert from_csv(regions, missing_values={"label": "NA"}).classes == ("AS", "EU")
+
+
 def test_places_with_commas_stay_categories(cohort):
     cities = ["Austin, TX", "Dallas, TX", "Portland, OR", "Portland, ME"]
     assert dataset_of(cohort.assign(city=np.resize(cities, len(cohort)))).columns[-1].categories == (*sorted(cities),)
@@ -132,6 +163,8 @@ def test_timestamps_become_seconds_since_each_subjects_start(cohort):
     [
         ({"label": "calm"}, "every row has the label 'calm'"),
         ({"label": np.linspace(0, 1, 180)}, "holds measurements, not classes"),
+        ({"label": np.arange(180) % 40}, "holds measurements, not classes"),
+        ({"a": [*np.random.default_rng(0).random(60), *["n.d."] * 120]}, "row 62: column 'a' holds numbers"),
         ({"label": None}, "no labelled rows"),
         ({"subject": ["s"] * 179 + [None]}, "row 181: column 'subject' is empty"),
         ({"time": [1.0] * 179 + [None]}, "row 181: column 'time'"),

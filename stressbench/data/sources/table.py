@@ -91,7 +91,7 @@ class Table(Source):
         paths = [file for part in parts for file in part]
         folder = os.path.commonpath([path.parent for path in paths]) if len(paths) > len(parts) else None
         names = [path.relative_to(folder).as_posix() if folder else path.name for path in paths]
-        frames = [read_table(path, self.sheet) for path in paths]
+        frames = [read_table(path, self.sheet, ids=[target, self.subject or target]) for path in paths]
         joined, sizes = _join(frames, names), [len(frame) for frame in frames]
         names_files = folder is not None and FILE not in map(plain, joined)
         return RawTable(
