@@ -24,6 +24,7 @@ _PUBLIC = {
     "reproduce": "api.reproduce",
     "run": "api.run",
     "schema": "config.schema",
+    "write_report": "api.report",
 }
 __all__ = list(_PUBLIC)
 

@@ -1,11 +1,13 @@
 """What a run found, in a few sentences for each split."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import pandas as pd
 
 from stressbench.analysis.sentences import LEAKY_CAVEAT, with_interval
 from stressbench.analysis.summary import best_model, is_baseline
+from stressbench.runs.manifest import Manifest
 from stressbench.runs.run import Run
 
 
@@ -18,9 +20,14 @@ class Verdict:
     comparisons: list[str]  # the best model against the runner-up, then against each baseline
 
 
+def leading_first(manifest: Manifest, leaky: Collection[str]) -> list[str]:
+    """Clean splits before leaky ones, and among them those that test on new people."""
+    return sorted(manifest.splits, key=lambda split: (split in leaky, manifest.splits[split].unit != "subject"))
+
+
 def verdicts(run: Run) -> list[Verdict]:
     """One for each split on which a model of the user's ran. Clean splits come first."""
-    splits = sorted(run.summary["split"].unique(), key=lambda split: split in run.leaky_splits)
+    splits = leading_first(run.manifest, run.leaky_splits)
     return [_verdict(run, split, best) for split in splits if (best := best_model(run, split))]
 
 

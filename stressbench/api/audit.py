@@ -28,6 +28,7 @@ def audit(
     out: str | PathLike[str] | None = None,
     jobs: int | None = None,
     set: Mapping[str, Any] | None = None,  # noqa: A002 (named after the option)
+    report: bool = True,
     fresh: bool = False,
     permutations: int | None = None,
 ) -> Run:
@@ -49,4 +50,4 @@ def audit(
             plan = make_plan(loaded.experiment.with_splits(splits))
     for line in describe(plan.dataset):
         log.info(line)
-    return carry_out(plan, Manifest.of(plan, started, strict), folder, workers, fresh)
+    return carry_out(plan, Manifest.of(plan, started, strict), folder, workers, fresh, report)

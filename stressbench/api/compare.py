@@ -23,18 +23,19 @@ Folder = str | PathLike[str]
 
 
 def compare(
-    *runs: Run | Folder, metric: str | None = None, test: str = "auto", out: Folder | None = None
+    *runs: Run | Folder, metric: str | None = None, test: str = "auto", out: Folder | None = None, report: bool = True
 ) -> pd.DataFrame:
     """Test the differences between models, and return them with the columns of `comparisons.csv`.
 
     With no run, takes every run in `results/`. `metric` may be one that the runs did not store; by default it is
     the first run's first. `test` is `auto`, which fits the split, or `paired_t` or `wilcoxon`, which reject too often.
+    `out` is a folder for the tables and the report.
     """
-    return compare_in_full(*runs, metric=metric, test=test, out=out).pairs
+    return compare_in_full(*runs, metric=metric, test=test, out=out, report=report).pairs
 
 
 def compare_in_full(
-    *runs: Run | Folder, metric: str | None = None, test: str = "auto", out: Folder | None = None
+    *runs: Run | Folder, metric: str | None = None, test: str = "auto", out: Folder | None = None, report: bool = True
 ) -> Comparison:
     """The same, with every score and the ranks across datasets."""
     found = _finished_runs(runs)
@@ -51,6 +52,11 @@ def compare_in_full(
         if comparison.ranking:
             writer.save_csv("ranks", comparison.ranking.to_frame())
         writer.save_tables(as_files(comparison_tables(comparison)))
+        if report:
+            from stressbench.report.pages.comparison_page import comparison_page
+            from stressbench.report.pages.page import render
+
+            writer.save_report(render(lambda: comparison_page(comparison, found)))
     return comparison
 
 

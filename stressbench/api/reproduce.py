@@ -15,6 +15,7 @@ from stressbench.config.loading import ConfigLike, bundled_configs, load_config
 from stressbench.errors import UserError
 from stressbench.report.reproduction_tables import Findings, configs_on, reproduction_page
 from stressbench.runs.folder import RESULTS
+from stressbench.runs.report_files import remove_report, write_report
 from stressbench.runs.run import Run
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,11 @@ class Reproduced:
     problems: list[str] = field(default_factory=list)
 
     @property
+    def report_folder(self) -> Path:
+        """Named after the page, which runs and their reports lie beside."""
+        return self.page.with_suffix("")
+
+    @property
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.claims)
 
@@ -41,7 +47,11 @@ class Reproduced:
 
 
 def reproduce(
-    *configs: ConfigLike, out: str | PathLike[str] | None = None, jobs: int | None = None, fresh: bool = False
+    *configs: ConfigLike,
+    out: str | PathLike[str] | None = None,
+    jobs: int | None = None,
+    report: bool = True,
+    fresh: bool = False,
 ) -> Reproduced:
     """Run these configs, or every bundled one that has `published` figures, each in its own folder under `out`."""
     folder = Path(out or RESULTS)
@@ -49,7 +59,7 @@ def reproduce(
     for name, config in _by_name(configs).items():
         log.info("Running %s.", name)
         try:
-            finished = done.runs[name] = run(config, out=folder / name, jobs=jobs, report=False, fresh=fresh)
+            finished = done.runs[name] = run(config, out=folder / name, jobs=jobs, report=report, fresh=fresh)
             done.problems += [f"{name}: {problem}" for problem in finished.problems]
             done.claims += claims(finished) if finished.has_scores else []
         except UserError as error:
@@ -59,6 +69,7 @@ def reproduce(
             done.problems.append(f"{name} did not run. {error}")
     if done.claims:
         _write_page(done, is_partial=bool(configs or done.problems))
+        _write_report(done, report)
     return done
 
 
@@ -72,6 +83,8 @@ def _by_name(configs: tuple[ConfigLike, ...]) -> dict[str, ConfigLike]:
     for experiment, config in loaded:
         if not experiment.published:
             raise UserError(f"{experiment.name} has no `published` figures. Add some, or use `stressbench run`.")
+        if f"{experiment.name}.md" in (PAGE, PARTIAL_PAGE):
+            raise UserError(f"a config named {experiment.name!r} would share a folder with the report. Set its `name`.")
         if experiment.name in named:
             raise UserError(f"two configs are named {experiment.name!r}, and would share a folder. Set `name` in one.")
         named[experiment.name] = config
@@ -85,3 +98,13 @@ def _write_page(done: Reproduced, is_partial: bool) -> None:
         done.page = done.page.with_name(PARTIAL_PAGE)
     with replacing(done.page) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def _write_report(done: Reproduced, is_wanted: bool) -> None:
+    if not is_wanted:
+        remove_report(done.report_folder)
+        return
+    from stressbench.report.pages.page import render
+    from stressbench.report.pages.reproduction_page import reproduction_report
+
+    write_report(done.report_folder, render(lambda: reproduction_report(done.claims, done.runs, done.problems)))

@@ -1,4 +1,4 @@
-"""Run an experiment: config → dataset → folds → predictions → run folder → verdicts → tables."""
+"""Run an experiment: config → dataset → folds → predictions → run folder → verdicts → report."""
 
 import logging
 from collections.abc import Mapping
@@ -9,9 +9,12 @@ from typing import Any, Literal, overload
 from stressbench.analysis.audit import audit_plan, audit_scores, forbidden, gravest_first
 from stressbench.analysis.comparisons import compare_within
 from stressbench.analysis.expectations import unmet
+from stressbench.analysis.explain.choice import choose_split
 from stressbench.analysis.inflation import measure_inflation
+from stressbench.analysis.overview import overview
 from stressbench.analysis.permutation import against_chance
 from stressbench.analysis.summary import summarise
+from stressbench.api.additions import add_explanations, add_report
 from stressbench.config.loading import ConfigLike, load_config
 from stressbench.data.describe import describe
 from stressbench.engine.execute import Executor, Workers
@@ -21,7 +24,8 @@ from stressbench.engine.workers import open_workers
 from stressbench.errors import UserError
 from stressbench.report.run_tables import run_tables
 from stressbench.report.table import as_files
-from stressbench.runs.folder import RESULTS, claim
+from stressbench.runs.findings import leaky_splits
+from stressbench.runs.folder import RESULTS, RunWriter, claim
 from stressbench.runs.manifest import Manifest, now
 from stressbench.runs.run import Run
 
@@ -54,43 +58,59 @@ def run(  # type: ignore[misc]
     experiment = loaded.experiment
     with loaded.located():
         plan = make_plan(experiment, fresh)
+        if experiment.explain:
+            choose_split(plan, Manifest.of(plan, started), leaky_splits(audit_plan(plan)), experiment.explain)
     for line in describe(plan.dataset):
         log.info(line)
     if dry_run:
         return plan
 
+    folder = Path(out or RESULTS / experiment.name)
     with open_workers(jobs, scheduler) as workers:
-        return carry_out(plan, Manifest.of(plan, started), Path(out or RESULTS / experiment.name), workers, fresh)
+        return carry_out(plan, Manifest.of(plan, started), folder, workers, fresh, report)
 
 
-def carry_out(plan: Plan, manifest: Manifest, folder: Path, workers: Workers, fresh: bool) -> Run:
+def carry_out(plan: Plan, manifest: Manifest, folder: Path, workers: Workers, fresh: bool, report: bool) -> Run:
     """Fit, judge and write down what a plan holds."""
     experiment = plan.experiment
     with claim(folder, manifest, experiment.dataset.paths()) as writer:
         writer.save_config(experiment)
-        findings = audit_plan(plan)
-        writer.save_findings(findings)
+        writer.save_findings(audit_plan(plan))
         results = gather(plan, Executor(plan, workers, fresh).execute())
         for warning in results.warnings:
             log.warning(warning)
-        if results.folds.empty:
-            return writer.finish(manifest, results.failures, results.warnings)
-        writer.save_results(results)
-        writer.save_copies(plan.dataset)
+        saved, problems = Run(writer.folder), list(results.failures)
+        if not results.folds.empty:
+            writer.save_results(results)
+            writer.save_copies(plan.dataset)
+            writer.save_details(overview(plan.dataset, experiment.seed))
+            problems += _judge(plan, saved, writer, workers)
+        saved.manifest = writer.finish(manifest, problems, results.warnings)
+        # The results are whole by now, whatever becomes of their report.
+        if report:
+            add_report(saved, writer)
+        return Run(writer.folder)
 
-        saved = Run(writer.folder)
-        writer.save_csv("summary", summarise(saved))
-        writer.save_csv("comparisons", compare_within(saved))
-        saved.findings = findings = gravest_first(findings + audit_scores(saved))
-        writer.save_findings(findings)
-        if manifest.strict_splits is not None:
-            writer.save_csv("inflation", measure_inflation(saved))
-        if experiment.permutations:
-            writer.save_csv("chance", against_chance(plan, saved, workers))
-        writer.save_tables(as_files(run_tables(saved)))
 
-        checks = unmet(saved.summary, experiment.expect) + forbidden(findings, experiment.fail_on)
-        return writer.finish(manifest, results.failures + checks, results.warnings)
+def _judge(plan: Plan, saved: Run, writer: RunWriter, workers: Workers) -> list[str]:
+    """Save what follows from the predictions, and return the checks that did not hold."""
+    experiment = plan.experiment
+    writer.save_csv("summary", summarise(saved))
+    writer.save_csv("comparisons", compare_within(saved))
+    saved.findings = gravest_first(saved.findings + audit_scores(saved))
+    writer.save_findings(saved.findings)
+    if saved.manifest.strict_splits is not None:
+        writer.save_csv("inflation", measure_inflation(saved))
+    if experiment.permutations:
+        writer.save_csv("chance", against_chance(plan, saved, workers))
+    writer.save_tables(as_files(run_tables(saved)))
+    problems = unmet(saved.summary, experiment.expect) + forbidden(saved.findings, experiment.fail_on)
+    if experiment.explain:
+        try:
+            add_explanations(plan, saved, experiment.explain, writer)
+        except UserError as error:
+            problems.append(f"explain: {error}")
+    return problems
 
 
 def load(folder: str | PathLike[str] | Run) -> Run:

@@ -13,8 +13,10 @@ from stressbench.components.models.baselines import BASELINES
 from stressbench.errors import listed
 from stressbench.report import run_tables
 from stressbench.report.comparison_tables import LEAKY_NOTE, comparison_tables, marked
+from stressbench.report.explanation_tables import explanation_tables
 from stressbench.report.table import Table
 from stressbench.runs.findings import Finding
+from stressbench.runs.report_files import PAGE
 from stressbench.runs.run import Run
 
 MOST_ROWS = 60
@@ -33,9 +35,15 @@ def show_run(run: Run) -> None:
             run_tables.chance_table,
         )
         _show_tables([run_tables.scores_table(run, MOST_MODELS), *(make(run) for make in others)])
+        _show_tables(explanation_tables(run).values())
         _show_verdicts(run)
     _show_findings(run.findings)
     _show_ending(run)
+
+
+def show_explained(run: Run) -> None:
+    _show_tables(explanation_tables(run).values())
+    show_where(run.folder)
 
 
 def show_audit(run: Run) -> None:
@@ -57,7 +65,7 @@ def show_comparison(comparison: Comparison) -> None:
     for sentence in sentences[:MOST_SENTENCES]:
         _show_indented(sentence)
     if len(sentences) > MOST_SENTENCES:
-        terminal.out.print(f"With --out, comparisons.csv has a sentence for all {len(sentences):,} pairs.", style="dim")
+        terminal.out.print(f"comparisons.csv has a sentence for all {len(sentences):,} pairs.", style="dim")
 
 
 def _show_tables(tables: Iterable[Table]) -> None:
@@ -104,8 +112,18 @@ def _show_indented(text: str, bullet: str = "-") -> None:
     terminal.out.print("\n".join(lines), soft_wrap=True)
 
 
-def _show_ending(run: Run) -> None:
-    folder = run.folder.relative_to(Path.cwd()) if run.folder.is_relative_to(Path.cwd()) else run.folder
+def show_where(folder: Path) -> None:
+    folder = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
     terminal.out.print(f"Results are in {folder}", soft_wrap=True)
+    show_report(folder)
+
+
+def show_report(folder: Path) -> None:
+    if (folder / PAGE).is_file():
+        terminal.out.print(f"The report is {folder / PAGE}", soft_wrap=True)
+
+
+def _show_ending(run: Run) -> None:
+    show_where(run.folder)
     for problem in run.problems:
         terminal.show_problem(problem)

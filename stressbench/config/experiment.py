@@ -13,6 +13,7 @@ from stressbench.components.models.baselines import BASELINES
 from stressbench.components.preprocess import Preprocess
 from stressbench.components.selectors import Selector, selectors
 from stressbench.components.splits import Split, splits
+from stressbench.config.explaining import Explaining
 from stressbench.config.sweep import Sweeps, Variant, model_variants, split_variants, sweep_by_owner
 from stressbench.data.source import Source, datasets
 from stressbench.errors import unknown
@@ -117,6 +118,8 @@ class Experiment(Settings):
     """Audit codes that must not be found, or the exit status is 1."""
     permutations: Annotated[int, Field(ge=0, le=100_000)] = 0
     """How often to run everything again on permuted labels, for a test against chance. 99 can show p = 0.01."""
+    explain: Explaining = None
+    """LIME explanations of held-out rows, and feature importance. `true` takes the defaults."""
     published: list[Figure] = []
     """A paper's figures, shown beside ours."""
     reproduction: Reproduction = Reproduction()

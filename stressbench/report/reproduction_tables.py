@@ -27,23 +27,31 @@ def reproduction_table(claims: Sequence[Claim], findings: Findings) -> Table:
     for config, grouped in groupby(claims, lambda claim: claim.config):
         own = list(grouped)
         rows.append([config, *[""] * len(NUMBERS)])
-        rows += [[f" {_name(claim, own[0], short=True)}", *_numbers(claim)] for claim in own]
+        rows += [[f" {claim_name(claim, own[0], short=True)}", *_numbers(claim)] for claim in own]
         codes = ", ".join(dict.fromkeys(finding.code for finding in _grave(findings[config])))
         notes.append(f"{config} ({own[0].paper}). Audit: {codes or 'nothing found'}.")
     return Table(TITLE, ["claim", *NUMBERS], rows, 1, ["Accuracy, unless named. " + " ".join(LEGEND), *notes])
 
 
+def claims_table(claims: Sequence[Claim]) -> Table:
+    first = {claim.config: claim for claim in reversed(claims)}
+    rows = [
+        [claim.paper, claim.config, claim_name(claim, first[claim.config], short=False), *_numbers(claim)]
+        for claim in claims
+    ]
+    return Table(TITLE, ["paper", "config", "claim", *NUMBERS], rows, 3, LEGEND)
+
+
 def reproduction_page(claims: Sequence[Claim], findings: Findings, problems: Sequence[str]) -> str:
-    rows, sections = [], []
+    sections = []
     for config, grouped in groupby(claims, lambda claim: claim.config):
         own = list(grouped)
-        rows += [[claim.paper, config, _name(claim, own[0], short=False), *_numbers(claim)] for claim in own]
-        lines = [*dict.fromkeys(map(_strict_protocol, own)), *map(_finding, _grave(findings[config]))]
+        lines = [*dict.fromkeys(map(strict_protocol, own)), *map(_finding, _grave(findings[config]))]
         sections += [f"### {escape_markdown(config)}", _bullets(lines)]
     parts = [
         "# Reproduction",
         f"Written by `stressbench reproduce`, version {__version__}.",
-        Table(TITLE, ["paper", "config", "claim", *NUMBERS], rows, 3, LEGEND).markdown().rstrip(),
+        claims_table(claims).markdown().rstrip(),
         *(["## Problems", _bullets(problems)] if problems else []),
         "## Strict protocols and the audit's findings",
         *sections,
@@ -56,7 +64,7 @@ def configs_on(page: str) -> set[str]:
     return set(re.findall(r"^### (.*)$", page, re.MULTILINE))
 
 
-def _name(claim: Claim, first: Claim, short: bool) -> str:
+def claim_name(claim: Claim, first: Claim, short: bool) -> str:
     words = [
         claim.model,
         None if short and claim.metric == "accuracy" else claim.metric,
@@ -72,7 +80,7 @@ def _numbers(claim: Claim) -> list[str]:
     return [number(claim.published), ours, interval, number(claim.strict), claim.verdict]
 
 
-def _strict_protocol(claim: Claim) -> str:
+def strict_protocol(claim: Claim) -> str:
     if claim.strict_split is None:
         return "Strict: none, since the split is leaky."
     if claim.strict_model == claim.model:

@@ -5,15 +5,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from stressbench.report.latex import escape_latex, stand_ins
+
 UNDEFINED = "–"
+LONGEST_UNWRAPPED = 40
+ROWS_IN_A_FLOAT = 40
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*<>|$~&\[\]#]|(?<![^\W_])_|_(?![^\W_])")
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {"±": r"$\pm$", "–": "--", "×": r"$\times$", "−": "$-$", "†": r"\dag{}"}
-)
 
 
 @dataclass(frozen=True)
@@ -31,19 +29,30 @@ class Table:
         return "\n\n".join([f"**{escape_markdown(self.title)}**", grid, *map(escape_markdown, self.notes)]) + "\n"
 
     def latex(self) -> str:
-        header, *rows = (" & ".join(map(escape_latex, row)) + r" \\" for row in [self.header, *self.rows])
-        columns = "l" * self.text_columns + "r" * (len(self.header) - self.text_columns)
+        """A float cannot break across pages, so a long table becomes several."""
+        first, *others = (self.rows[at : at + ROWS_IN_A_FLOAT] for at in range(0, len(self.rows) or 1, ROWS_IN_A_FLOAT))
+        floats = [self._float(first, " ".join([f"{self.title}.", *self.notes]))]
+        floats += [self._float(rows, f"{self.title} (continued).") for rows in others]
+        return "% Needs \\usepackage{booktabs}\n" + "\\clearpage\n".join(floats)
+
+    def _float(self, cells: Sequence[Sequence[str]], caption: str) -> str:
+        header, *rows = (" & ".join(map(escape_latex, row)) + r" \\" for row in [self.header, *cells])
         lines = [
-            r"% Needs \usepackage{booktabs}",
-            r"\begin{table}",
             r"\centering",
-            rf"\caption{{{escape_latex(' '.join([f'{self.title}.', *self.notes]))}}}",
-            rf"\begin{{tabular}}{{{columns}}}",
+            rf"\caption{{{escape_latex(caption)}}}",
+            r"\small",
+            rf"\begin{{tabular}}{{{self._latex_columns()}}}",
             *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
             r"\end{tabular}",
-            r"\end{table}",
         ]
-        return "\n".join(lines) + "\n"
+        return "\n".join([r"\begin{table}", *stand_ins("".join(lines)), *lines, r"\end{table}"]) + "\n"
+
+    def _latex_columns(self) -> str:
+        """Sentences wrap, so that they stay on the page."""
+        widths = [max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
+        wraps = [width > LONGEST_UNWRAPPED for width in widths[: self.text_columns]]
+        names = (rf"p{{{0.45 / sum(wraps):.2f}\linewidth}}" if own else "l" for own in wraps)
+        return "".join(names) + "r" * (len(self.header) - self.text_columns)
 
 
 def as_files(tables: Mapping[str, Table]) -> dict[str, str]:
@@ -53,10 +62,6 @@ def as_files(tables: Mapping[str, Table]) -> dict[str, str]:
 
 def escape_markdown(text: str) -> str:
     return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
-
-
-def escape_latex(text: str) -> str:
-    return " ".join(text.split()).translate(_LATEX)
 
 
 def number(value: float, digits: int = 3) -> str:

@@ -24,13 +24,26 @@ from stressbench.engine.results import Results
 from stressbench.errors import UserError
 from stressbench.runs.findings import Finding
 from stressbench.runs.manifest import Manifest, now
-from stressbench.runs.run import AUDIT, CONFIG, DETAILS, MANIFEST, PREDICTIONS, TABLES, Run, read_manifest
+from stressbench.runs.report_files import FIGURES, PAGE, Report, remove_report, write_report
+from stressbench.runs.run import (
+    AUDIT,
+    CONFIG,
+    DETAILS,
+    EXPLANATIONS,
+    IMPORTANCE,
+    MANIFEST,
+    PREDICTIONS,
+    TABLES,
+    WEIGHTS,
+    Run,
+    read_manifest,
+)
 
 log = logging.getLogger(__name__)
 
 RESULTS = Path("results")
 _MOVED_ASIDE = re.compile(r".*\.replaced-\d+")
-_COMPARISON_FILES = ("comparisons.csv", "scores.csv", "ranks.csv", TABLES)
+_COMPARISON_FILES = ("comparisons.csv", "scores.csv", "ranks.csv", TABLES, PAGE, FIGURES)
 
 
 @dataclass(frozen=True)
@@ -54,13 +67,12 @@ class RunWriter:
             # Without the schema, readers get plain text in place of categoricals.
             repetitive = ["model", "split", "repeat", "fold", "subject", "true", "predicted"]
             results.predictions.to_parquet(scratch, index=False, store_schema=False, use_dictionary=repetitive)
-        for name, table in results.details.items():
-            self.save_detail(name, table)
+        self.save_details(results.details)
 
     def save_copies(self, dataset: Dataset) -> None:
         """Where nothing else says which rows belong together, intervals and tests need to know the copies."""
         if not dataset.subjects and dataset.time is None and dataset.has_copies:
-            self.save_detail("copies", pd.DataFrame({"pattern": dataset.patterns}))
+            self.save_details({"copies": pd.DataFrame({"pattern": dataset.patterns})})
 
     def save_findings(self, findings: Iterable[Finding]) -> None:
         self._save_text(AUDIT, json.dumps([*map(asdict, findings)], indent=2, ensure_ascii=False) + "\n")
@@ -68,17 +80,28 @@ class RunWriter:
     def save_csv(self, name: str, table: pd.DataFrame) -> None:
         write_table(table, self.folder / f"{name}.csv")
 
-    def save_detail(self, name: str, table: pd.DataFrame) -> None:
-        write_table(table, self.folder / DETAILS / f"{name}.parquet")
+    def save_details(self, tables: Mapping[str, pd.DataFrame]) -> None:
+        for name, table in tables.items():
+            write_table(table, self.folder / DETAILS / f"{name}.parquet")
+
+    def save_report(self, report: Report) -> Path:
+        return write_report(self.folder, report)
+
+    def remove_explanations(self) -> None:
+        """The report goes too, since it shows them."""
+        remove_report(self.folder)
+        for name in (EXPLANATIONS, WEIGHTS, IMPORTANCE):
+            for path in (f"{DETAILS}/{name}.parquet", f"{TABLES}/{name}.md", f"{TABLES}/{name}.tex"):
+                (self.folder / path).unlink(missing_ok=True)
 
     def save_tables(self, texts: Mapping[str, str]) -> None:
         for name, text in texts.items():
             self._save_text(f"{TABLES}/{name}", text)
 
-    def finish(self, manifest: Manifest, problems: list[str], warnings: list[str]) -> Run:
+    def finish(self, manifest: Manifest, problems: list[str], warnings: list[str]) -> Manifest:
         ending = {"status": "finished", "finished": now(), "problems": problems, "warnings": warnings}
-        self.save_manifest(manifest.model_copy(update=ending))
-        return Run(self.folder)
+        self.save_manifest(finished := manifest.model_copy(update=ending))
+        return finished
 
     def save_manifest(self, manifest: Manifest) -> None:
         self._save_text(MANIFEST, manifest.model_dump_json(indent=2) + "\n")
@@ -106,7 +129,15 @@ def claim(folder: Path, manifest: Manifest, inputs: Iterable[Path] = ()) -> Iter
                         shutil.copyfile(moved, scratch)
         for left_by_a_killed_run in folder.rglob(".*.partial"):
             left_by_a_killed_run.unlink()
+        writer.remove_explanations()
         yield writer
+
+
+@contextmanager
+def reopen(run: Run) -> Iterator[RunWriter]:
+    """Hold a finished run's folder, to add to it."""
+    with _locked(run.folder):
+        yield RunWriter(run.folder)
 
 
 @contextmanager
@@ -145,6 +176,7 @@ def claim_for_comparison(folder: Path) -> RunWriter:
     for stale in ("ranks.csv", *(f"{TABLES}/{name}.*" for name in ("ranks", "unpaired", "comparisons*"))):
         for path in folder.glob(stale):
             path.unlink()
+    remove_report(folder)
     return RunWriter(folder)
 
 

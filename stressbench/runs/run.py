@@ -23,6 +23,7 @@ PREDICTIONS = "predictions.parquet"
 AUDIT = "audit.json"
 DETAILS = "details"
 TABLES = "tables"
+EXPLANATIONS, WEIGHTS, IMPORTANCE = "explanations", "explanation_weights", "importance"
 
 # A label such as `1` or `NA` stays text.
 _LABEL_COLUMNS = ("model", "split", "strict_split", "model_a", "model_b", "dataset", "sentence")
@@ -38,6 +39,8 @@ class HeldOut:
     subject: Labels | None
     answers: Answers
     time: Vector | None = None
+    visit: Labels | None = None
+    has_probabilities: bool = False  # as against margins, or no scores
 
     def take(self, chosen: Rows | Mask | slice) -> Self:
         answers = self.answers
@@ -49,6 +52,8 @@ class HeldOut:
             None if self.subject is None else self.subject[chosen],
             replace(answers, true=answers.true[chosen], predicted=answers.predicted[chosen], scores=scores),
             None if self.time is None else self.time[chosen],
+            None if self.visit is None else self.visit[chosen],
+            self.has_probabilities,
         )
 
 
@@ -137,6 +142,21 @@ class Run:
     def predictions(self) -> pd.DataFrame:
         return pd.read_parquet(self._existing(PREDICTIONS))
 
+    @property
+    def explanations(self) -> pd.DataFrame | None:
+        """A row for each explained prediction, with its quality and any `doubts`."""
+        return self.detail(EXPLANATIONS)
+
+    @property
+    def explanation_weights(self) -> pd.DataFrame | None:
+        """LIME's weight for each explained row and feature, the largest first."""
+        return self.detail(WEIGHTS)
+
+    @property
+    def importance(self) -> pd.DataFrame | None:
+        """Each feature's mean LIME weight and permutation importance."""
+        return self.detail(IMPORTANCE)
+
     def detail(self, name: str) -> pd.DataFrame | None:
         """A further table, such as `rankings` or `searches`, where the run has it."""
         path = self.folder / DETAILS / f"{name}.parquet"
@@ -151,6 +171,7 @@ class Run:
         positive = None if data.positive is None else data.classes.index(data.positive)
         true, predicted = (_codes(table[name], data.classes) for name in ("true", "predicted"))
         subjects = None if data.subjects is None else _codes(table["subject"], data.subjects)
+        visits = pd.factorize(table["visit"])[0] if "visit" in table else None
         # Each model's rows on a split lie together, in the order of folds.csv.
         sizes = self.folds.groupby(["model", "split"], sort=False)["n_test"].sum()
         found = {}
@@ -164,15 +185,20 @@ class Run:
                 None if subjects is None else subjects[part],
                 Answers(true[part], predicted[part], self._scores(rows), len(data.classes), positive),
                 rows["time"].to_numpy() if "time" in rows else None,
+                None if visits is None else visits[part],
+                self._has(rows, "p"),
             )
         return found
 
     def _scores(self, rows: pd.DataFrame) -> Matrix | None:
         for prefix in ("p", "margin"):
-            names = [f"{prefix}_{name}" for name in self.manifest.dataset.classes]
-            if names[0] in rows and not np.isnan(rows[names[0]].iloc[0]):
-                return rows[names].to_numpy()
+            if self._has(rows, prefix):
+                return rows[[f"{prefix}_{name}" for name in self.manifest.dataset.classes]].to_numpy()
         return None
+
+    def _has(self, rows: pd.DataFrame, prefix: str) -> bool:
+        first = f"{prefix}_{self.manifest.dataset.classes[0]}"
+        return first in rows and not np.isnan(rows[first].iloc[0])
 
     def _read_csv(self, name: str) -> pd.DataFrame:
         converters = dict.fromkeys(_LABEL_COLUMNS, unguard)

@@ -25,7 +25,7 @@ def test_the_audit_measures_inflation_and_leaves_the_run_alone(cli):
     config = write_config()
     cli("run", config, "--jobs", 1, "--no-report")
     before = Path("results/study/run.json").read_bytes()
-    status, out, _ = cli("audit", config, "--jobs", 1)
+    status, out, _ = cli("audit", config, "--jobs", 1, "--no-report")
     assert status == 0
     assert "on new people" in " ".join(out.split())
     assert cli("audit", config, "--out", "results/study").status == 2
@@ -43,14 +43,14 @@ def test_the_audit_measures_inflation_and_leaves_the_run_alone(cli):
 
 def test_a_strict_split_of_the_config_serves_and_its_config_runs_again(cohort):
     config = {"dataset": table_of(cohort), "models": ["knn"], "splits": BY_ROW | {"people": "kfold"}}
-    assert stressbench.audit(config, jobs=1).manifest.strict_splits == {"rows": "people"}
-    audited = stressbench.audit(config | {"splits": BY_ROW}, jobs=1)
+    assert stressbench.audit(config, jobs=1, report=False).manifest.strict_splits == {"rows": "people"}
+    audited = stressbench.audit(config | {"splits": BY_ROW}, jobs=1, report=False)
     again = stressbench.run(audited.config_path, out="again", jobs=1, report=False)
     pd.testing.assert_frame_equal(again.summary, audited.summary)
 
 
 def test_a_clean_config_has_no_inflation(cli):
-    status, out, _ = cli("audit", write_config(splits="loso"), "--jobs", 1, "--permutations", 3)
+    status, out, _ = cli("audit", write_config(splits="loso"), "--jobs", 1, "--no-report", "--permutations", 3)
     assert status == 0
     assert "No split is leaky" in out
     assert "Against chance" in out
@@ -66,7 +66,7 @@ def test_findings_are_saved_and_mark_the_split(cohort):
 @pytest.mark.parametrize("command", ["run", "audit"])
 @pytest.mark.parametrize(("code", "status"), [("subject-overlap", 1), ("label-proxy", 0), ("subject-overlp", 2)])
 def test_fail_on_sets_the_exit_status(cli, command, code, status):
-    finished = cli(command, write_config(fail_on=[code]), "--jobs", 1)
+    finished = cli(command, write_config(fail_on=[code]), "--jobs", 1, "--no-report")
     assert finished.status == status
     assert ("subject-overlap" in finished.err) == bool(status)
 

@@ -20,7 +20,7 @@ def test_runs_with_other_features_are_paired_and_share_their_baselines(cohort, c
     assert {*pairs["model_a"], *pairs["model_b"]} == {"all/knn", "noise/knn", "majority", "time_only"}
     assert len(pairs) == 6
     assert pairs["p"][0] < 0.05
-    status, out, _ = cli("compare")
+    status, out, _ = cli("compare", "--no-report")
     assert status == 0
     assert "all/knn − noise/knn" in out
     assert max(map(len, out.splitlines())) <= 80
@@ -55,19 +55,21 @@ def test_the_papers_tests_match_scipy(test, oracle):
 def test_datasets_are_ranked_by_friedmans_test(cli):
     runs = [run_on(make_cohort(seed=seed), MODELS, out=f"{seed}/run") for seed in range(4)]
     scores = np.array([run.summary.query("metric == 'accuracy'")["mean"][:3] for run in runs]).round(12)
-    ranking = compare_in_full(*runs, out="out").ranking
+    ranking = compare_in_full(*runs, out="out", report=False).ranking
     assert ranking.p == pytest.approx(stats.friedmanchisquare(*scores.T).pvalue)
     assert ranking.mean_ranks[list(MODELS)].tolist() == stats.rankdata(-scores, axis=1).mean(axis=0).tolist()
     assert ranking.critical_difference == pytest.approx(2.343 * np.sqrt(3 * 4 / (6 * 4)), abs=0.001)
     assert Path("out/ranks.csv").exists()
-    assert cli("compare", "0/run", "--out", "out").status == 0
+    assert cli("compare", "0/run", "--out", "out", "--no-report").status == 0
     assert not list(Path("out").rglob("ranks.*"))
 
 
 def test_leaky_figures_are_marked(cohort, cli):
     run_on(cohort, ["knn"], splits={"rows": {"type": "kfold", "by": "row"}})
     assert stressbench.compare("run")["sentence"].str.contains("leaky").all()
-    named = [line for line in cli("compare", "run").out.splitlines() if "rows  " in line or "rows †" in line]
+    named = [
+        line for line in cli("compare", "run", "--no-report").out.splitlines() if "rows  " in line or "rows †" in line
+    ]
     assert len(named) >= 2
     assert all("†" in line for line in named)
 

@@ -50,7 +50,7 @@ def test_the_verdict_follows_from_the_numbers(published, ours, low, high, stand_
 
 
 def test_each_claim_stands_beside_our_figure_and_the_strict_one():
-    done = stressbench.reproduce(write_config(), jobs=1)
+    done = stressbench.reproduce(write_config(), jobs=1, report=False)
     run, first = done.runs["study"], done.claims[0]
     assert done.table["verdict"].tolist() == ["reproduced", "not reproduced"]
     assert (first.ours, first.leaky, first.strict_split) == (1.0, True, "new_people")
@@ -62,26 +62,31 @@ def test_each_claim_stands_beside_our_figure_and_the_strict_one():
 
 
 def test_a_config_can_name_a_stricter_model_and_mark_stand_in_data():
-    done = stressbench.reproduce(write_config(reproduction={"stand_in": True, "strict_models": {"knn": "lda"}}), jobs=1)
+    done = stressbench.reproduce(
+        write_config(reproduction={"stand_in": True, "strict_models": {"knn": "lda"}}), jobs=1, report=False
+    )
     assert done.claims[0].strict == score_of(done.runs["study"], "lda", "new_people")
     assert set(done.table["verdict"]) == {"stand-in data"}
 
 
 def test_a_leaky_split_is_never_shown_as_strict():
     assert (
-        stressbench.reproduce(write_config(reproduction={"strict_split": "paper"}), jobs=1).table["strict"].isna().all()
+        stressbench.reproduce(write_config(reproduction={"strict_split": "paper"}), jobs=1, report=False)
+        .table["strict"]
+        .isna()
+        .all()
     )
 
 
 def test_a_figure_that_does_not_reproduce_is_a_result_and_drift_is_a_failure(cli):
-    status, out, _ = cli("reproduce", write_config(expect=[figure(1.0, tolerance=0.01)]), "--jobs", 1)
+    status, out, _ = cli("reproduce", write_config(expect=[figure(1.0, tolerance=0.01)]), "--jobs", 1, "--no-report")
     assert status == 0
     assert "not reproduced" in out
     assert "subject-overlap" in out
     assert out.count("verdict") == 1
     assert max(len(line) for line in out.splitlines() if "reproduction.md" not in line) <= 80
 
-    status, _, err = cli("reproduce", write_config(expect=[figure(0.5, tolerance=0.01)]), "--jobs", 1)
+    status, _, err = cli("reproduce", write_config(expect=[figure(0.5, tolerance=0.01)]), "--jobs", 1, "--no-report")
     assert status == 1
     assert "study: Expected accuracy" in err
     assert "Expected accuracy" in PAGE.read_text()
@@ -94,16 +99,16 @@ def test_by_default_every_bundled_config_with_figures_runs_and_one_that_cannot_s
         "study": write_config(),
     }
     monkeypatch.setattr(module, "bundled_configs", lambda: configs)
-    done = stressbench.reproduce(jobs=1)
+    done = stressbench.reproduce(jobs=1, report=False)
     assert list(done.runs) == ["study"]
     assert [problem.partition(".")[0] for problem in done.problems] == ["absent did not run"]
 
 
 def test_checking_one_paper_keeps_the_table_of_all():
     first, second = write_config("first"), write_config("second")
-    stressbench.reproduce(first, second, jobs=1)
+    stressbench.reproduce(first, second, jobs=1, report=False)
     whole = PAGE.read_text()
-    assert stressbench.reproduce(second, jobs=1).page.name == "reproduction-partial.md"
+    assert stressbench.reproduce(second, jobs=1, report=False).page.name == "reproduction-partial.md"
     assert PAGE.read_text() == whole
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from stressbench.cli.commands import Fresh, Jobs, Overrides
+from stressbench.cli.commands import Fresh, Jobs, NoReport, Overrides
 
 
 def command(
@@ -11,6 +11,7 @@ def command(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, results/NAME-audit.")] = None,
     jobs: Jobs = None,
     overrides: Overrides = None,
+    no_report: NoReport = False,
     fresh: Fresh = False,
     permutations: Annotated[
         int | None, typer.Option(metavar="N", help="Also test against chance, with N runs on permuted labels.")
@@ -22,6 +23,8 @@ def command(
     from stressbench.config.loading import parse_overrides
 
     changes = parse_overrides(overrides or [])
-    finished = audit(config, out=out, jobs=jobs, set=changes, fresh=fresh, permutations=permutations)
+    finished = audit(
+        config, out=out, jobs=jobs, set=changes, report=not no_report, fresh=fresh, permutations=permutations
+    )
     show_audit(finished)
     raise typer.Exit(int(bool(finished.problems)))

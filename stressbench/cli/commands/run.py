@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stressbench.cli import terminal
-from stressbench.cli.commands import Fresh, Jobs, Overrides
+from stressbench.cli.commands import Fresh, Jobs, NoReport, Overrides
 from stressbench.errors import UserError
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ def command(
     ] = None,
     jobs: Jobs = None,
     overrides: Overrides = None,
-    no_report: Annotated[bool, typer.Option("--no-report", help="Write no HTML report and no figures.")] = False,
+    no_report: NoReport = False,
     fresh: Fresh = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check everything and count the fits.")] = False,
     scheduler: Annotated[

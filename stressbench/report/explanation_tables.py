@@ -1,0 +1,97 @@
+"""The tables of a run's explanations."""
+
+import pandas as pd
+
+from stressbench.analysis.selection import selection
+from stressbench.report.comparison_tables import LEAKY_NOTE, interval
+from stressbench.report.run_tables import split_names, title
+from stressbench.report.table import UNDEFINED, Table, number
+from stressbench.runs.run import EXPLANATIONS, IMPORTANCE, WEIGHTS, Run
+
+WEIGHTS_SHOWN = 5
+
+
+def explanation_tables(run: Run) -> dict[str, Table]:
+    tables = {}
+    if run.explanations is not None and run.explanation_weights is not None:
+        tables[EXPLANATIONS] = _examples_table(run, run.explanations)
+        tables[WEIGHTS] = _weights_table(run, run.explanation_weights)
+    if run.importance is not None:
+        tables[IMPORTANCE] = _importance_table(run, run.importance)
+    return tables
+
+
+def _weights_table(run: Run, weights: pd.DataFrame) -> Table:
+    largest = weights.groupby(["model", "row"]).head(WEIGHTS_SHOWN)
+    rows = [
+        [f"{one.model}, row {one.row}", one.condition, number(one.weight), interval(one.lowest, one.highest)]
+        for one in largest.itertuples()
+    ]
+    notes = ["A positive weight speaks for the predicted class."]
+    return _on_split(
+        run, weights, "Largest LIME weights", ["example", "condition", "weight", "over seeds"], rows, 2, notes
+    )
+
+
+def _examples_table(run: Run, examples: pd.DataFrame) -> Table:
+    rows = [
+        [
+            *(one.model, str(one.row), str(one.true), str(one.predicted)),
+            *(number(one.r2, 2), number(one.stability, 2), "no" if one.doubts else "yes"),
+        ]
+        for one in examples.itertuples()
+    ]
+    doubted = examples[examples["doubts"] != ""]
+    notes = [
+        "R² is that of LIME's local fit. Stability is the least cosine between the weights from two seeds.",
+        *(
+            f"Do not trust {_rows(own['row'].tolist())} of {model}: {doubts}."
+            for (model, doubts), own in doubted.groupby(["model", "doubts"], sort=False)
+        ),
+        *(
+            f"{model} gives no probabilities, so its label is explained, as 1 or 0."
+            for model in examples.loc[~examples["has_probabilities"], "model"].unique()
+        ),
+        *(
+            f"{model} is explained before smoothing, so a label here may differ from the run's."
+            for model in examples.loc[examples["before_smoothing"], "model"].unique()
+        ),
+    ]
+    header = ["model", "row", "true", "predicted", "R²", "stability", "trust"]
+    return _on_split(run, examples, "Explained rows", header, rows, 4, notes)
+
+
+def _rows(rows: list[int]) -> str:
+    return f"{len(rows):,} rows" if len(rows) > 5 else f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows))}"
+
+
+def _importance_table(run: Run, importance: pd.DataFrame) -> Table:
+    rows = []
+    for (model, split), own in importance.groupby(["model", "split"], sort=False):
+        ranking = selection(run, model, split)
+        for one in own.itertuples():
+            chosen = [UNDEFINED] * 2
+            if ranking is not None and one.feature in ranking.index:
+                chosen = [number(ranking.loc[one.feature, "rank"], 1), f"{ranking.loc[one.feature, 'selected']:.0%}"]
+            rows.append([model, one.feature, number(one.lime), number(one.permutation), *chosen])
+    header = ["model", "feature", "LIME", "permutation", "selector rank", "selected"]
+    first = importance.iloc[0]
+    notes = [
+        f"LIME: the mean absolute weight on {first['n_lime_rows']} held-out rows. Permutation: the fall in "
+        f"{run.manifest.metrics[0]} on {first['n_rows']:,} held-out rows of {first['n_folds']} "
+        f"fold{'s' * int(first['n_folds'] > 1)} when the feature is shuffled; correlated features can stand in for "
+        "each other. Neither shows a cause."
+    ]
+    if all(row[-1] == UNDEFINED for row in rows):
+        header, rows = header[:-2], [row[:-2] for row in rows]
+    else:
+        notes.append("Selector rank is the mean over folds, and selected the share of folds.")
+    return _on_split(run, importance, "Feature importance", header, rows, 2, notes)
+
+
+def _on_split(
+    run: Run, source: pd.DataFrame, name: str, header: list[str], rows: list[list[str]], texts: int, notes: list[str]
+) -> Table:
+    split = source["split"].iloc[0]
+    leaky = [LEAKY_NOTE] * (split in run.leaky_splits)
+    return Table(title(run, f"{name} on {split_names(run)[split]}"), header, rows, texts, notes + leaky)

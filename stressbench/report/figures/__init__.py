@@ -1,0 +1,1 @@
+"""Figures, in one style. Only the pages import this package, so a run without a report never loads matplotlib."""

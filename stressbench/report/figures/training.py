@@ -1,0 +1,157 @@
+"""What fitting cost, and how scores moved with settings and epochs."""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stressbench.report.comparison_tables import LEAKY_NOTE
+from stressbench.report.figures.canvas import MOST_ROWS, MOST_SERIES, Key, Plot, Rows, keys_for
+from stressbench.report.figures.style import BLUE, GREEN, ORANGE, Chart
+from stressbench.report.focus import Focus, among
+
+MOST_OF_A_KIND = 3
+MOST_EPOCH_POINTS = 200
+# Values that span this factor go on a logarithmic axis.
+WIDE_RANGE = 50
+
+
+def timing_charts(focus: Focus) -> Iterator[Chart]:
+    split, models = focus.lead, focus.models(focus.lead)
+    if len(models) < 2:
+        return
+    keys = keys_for(models)
+    costs = ["search_s", "fit_s", "predict_s"]
+    seconds = [max(focus.run.folds_of[model, split][costs].sum(axis=1).mean(), 1e-5) for model in models[: len(keys)]]
+    canvas = Plot("time to search, fit and predict one fold (s)", focus.metric, keys)
+    for model, key, own in zip(models, keys, seconds, strict=False):
+        canvas.dots([own], [focus.scores(split).loc[model, "score"]], key, markersize=6)
+    canvas.logarithmic_x(min(seconds), max(seconds))
+    canvas.axes.margins(y=0.15)
+    yield canvas.chart(
+        "timing",
+        f"Time against {focus.metric} on {focus.name(split)}",
+        f"Up and to the left is better.{among(len(keys), len(models), 'models')}{focus.caveat(split)}",
+    )
+
+
+def overfitting_charts(focus: Focus) -> Iterator[Chart]:
+    run, split, metric = focus.run, focus.lead, focus.metric
+    stages = {f"train_{metric}": Key("training rows", ORANGE, "s")}
+    if run.config["tuning"]["metric"] == metric:
+        stages["validation_score"] = Key("validation (inner folds)", GREEN, "^")
+    means = run.folds[run.folds["split"] == split].groupby("model").mean(numeric_only=True)
+    means = means.loc[focus.models(split)]
+    stages = {column: key for column, key in stages.items() if column in means and means[column].notna().any()}
+    if not stages:
+        return
+    means = means.dropna(subset=list(stages), how="all").head(MOST_ROWS)
+    stages[metric] = Key("held-out rows", BLUE)
+    canvas = Rows(means.index, metric, list(stages.values()))
+    for column, key in stages.items():
+        canvas.dots(means[column], canvas.y, key)
+    canvas.axes.set_xlim(min(means[list(stages)].min().min(), 0), 1)
+    yield canvas.chart(
+        "training",
+        f"Training against held-out rows on {focus.name(split)}",
+        "Means over folds. A model that does far better on rows that shaped it has learnt what does not carry over."
+        + focus.caveat(split),
+    )
+
+
+def search_charts(focus: Focus) -> Iterator[Chart]:
+    if (searches := focus.detail("searches")) is None:
+        return
+    searched = [model for model in focus.models(focus.lead) if model in set(searches["model"])]
+    for position, model in enumerate(searched[:MOST_OF_A_KIND], 1):
+        means = searches[searches["model"] == model].groupby("parameters", sort=False)["validation_score"].mean()
+        if (means := means.dropna()).empty:
+            continue
+        points = [("", json.loads(written), score) for written, score in means.items()]
+        canvas, note = _curves(points, f"validation {focus.run.config['tuning']['metric']}")
+        yield canvas.chart(
+            f"search_{position}",
+            f"The search of {model} on {focus.name(focus.lead)}",
+            f"Each candidate's score on the inner folds, averaged over the outer ones.{note}{focus.caveat(focus.lead)}",
+        )
+
+
+def sweep_charts(focus: Focus) -> Iterator[Chart]:
+    manifest, split = focus.run.manifest, focus.lead
+    by_keys: dict[tuple[str, ...], list[tuple[str, dict[str, Any], float]]] = {}
+    for model, score in focus.scores(split)["score"].dropna().items():
+        if (record := manifest.models[model]).sweep:
+            by_keys.setdefault(tuple(record.sweep), []).append((record.origin, record.sweep, score))
+    for position, points in enumerate(islice(by_keys.values(), MOST_OF_A_KIND), 1):
+        canvas, note = _curves(points, focus.metric)
+        caption = f"The held-out score at each value.{note}{focus.caveat(split)}"
+        yield canvas.chart(f"sweep_{position}", f"The sweep on {focus.name(split)}", caption)
+    origins = dict.fromkeys(manifest.splits[own].origin for own in focus.splits if manifest.splits[own].sweep)
+    for position, origin in enumerate(islice(origins, MOST_OF_A_KIND), 1):
+        splits = [own for own in focus.splits if manifest.splits[own].origin == origin]
+        points = [
+            (model, manifest.splits[own].sweep, score)
+            for own in splits
+            for model, score in focus.scores(own)["score"].dropna().items()
+        ]
+        if points:
+            canvas, note = _curves(points, focus.metric)
+            leaky = [own for own in splits if own in focus.leaky]
+            caveat = f" This concerns {', '.join(map(focus.name, leaky))}. {LEAKY_NOTE}" * bool(leaky)
+            caption = f"The held-out score at each value.{note}{caveat}"
+            yield canvas.chart(f"split_sweep_{position}", f"The sweep of the split {origin}", caption)
+
+
+def _curves(points: list[tuple[str, dict[str, Any], float]], measure: str) -> tuple[Plot | Rows, str]:
+    """Scores along the setting with the most values, a line for each name and each mix of the other settings."""
+    along = max(points[0][1], key=lambda key: len({str(settings[key]) for _, settings, _ in points}))
+    lines: dict[str, list[tuple[Any, float]]] = {}
+    for name, settings, score in points:
+        others = [f"{key.rpartition('.')[2]}={value}" for key, value in settings.items() if key != along]
+        lines.setdefault(", ".join(filter(None, [name, *others])), []).append((settings[along], score))
+    best = sorted(lines, key=lambda label: -max(score for _, score in lines[label]))[:MOST_SERIES]
+    keys, note = keys_for(best), among(len(best), len(lines), "lines, the highest")
+    named = [key for key in keys if key.label]
+    values = [settings[along] for _, settings, _ in points]
+    if all(type(value) in (int, float) for value in values):
+        plot = Plot(along, measure, named)
+        for label, key in zip(best, keys, strict=True):
+            plot.dots(*zip(*sorted(lines[label]), strict=True), key, linestyle="-", markersize=3.5)
+        if min(values) > 0 and max(values) >= WIDE_RANGE * min(values):
+            plot.logarithmic_x(min(values), max(values) * 0.999)
+        elif all(isinstance(value, int) for value in values):
+            plot.count_along_x()
+        return plot, note
+    distinct = list(dict.fromkeys(map(str, values)))
+    rows = Rows([f"{along.rpartition('.')[2]}={value}" for value in distinct[:MOST_ROWS]], measure, named)
+    for label, key in zip(best, keys, strict=True):
+        scores = pd.Series({str(value): score for value, score in lines[label]})
+        rows.dots(scores.reindex(distinct[:MOST_ROWS]), rows.y, key)
+    return rows, note + among(len(rows.y), len(distinct), "values")
+
+
+def epoch_charts(focus: Focus) -> Iterator[Chart]:
+    if (epochs := focus.detail("epochs")) is None:
+        return
+    for measure in ("loss", "accuracy"):
+        if measure not in epochs:
+            continue
+        means = epochs.dropna(subset=measure).groupby(["model", "epoch"])[measure].mean()
+        models = [model for model in focus.models(focus.lead) if model in means.index]
+        if not (keys := keys_for(models)):
+            continue
+        canvas = Plot("epoch", f"training {measure}", keys)
+        for key in keys:
+            curve = means[key.label]
+            curve = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, MOST_EPOCH_POINTS).astype(int))]
+            canvas.dots(curve.index, curve, key, linestyle="-", markevery=max(len(curve) // 5, 1), markersize=3.5)
+        canvas.count_along_x()
+        yield canvas.chart(
+            f"epochs_{measure}",
+            f"Training {measure} by epoch on {focus.name(focus.lead)}",
+            "On the training rows; the mean of the folds that reached each epoch."
+            f"{among(len(keys), len(models), 'models')}",
+        )

@@ -1,0 +1,195 @@
+"""A methods paragraph, from what ran."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from stressbench.components.models import Model, models
+from stressbench.report.focus import Focus
+from stressbench.report.run_tables import UNIT_PHRASES
+from stressbench.runs.run import Run
+
+MOST_NAMED = 12
+#: Each is listed where the text cites it.
+REFERENCES = {
+    "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45, 5–32.",
+    "Demšar 2006": "Demšar J (2006). Statistical comparisons of classifiers over multiple data sets. JMLR 7, 1–30.",
+    "Efron and Stein 1981": "Efron B, Stein C (1981). The jackknife estimate of variance. "
+    "Annals of Statistics 9, 586–596.",
+    "Holm 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. "
+    "Scandinavian Journal of Statistics 6, 65–70.",
+    "McNemar 1947": "McNemar Q (1947). Note on the sampling error of the difference between correlated proportions "
+    "or percentages. Psychometrika 12, 153–157.",
+    "Nadeau and Bengio 2003": "Nadeau C, Bengio Y (2003). Inference for the generalization error. "
+    "Machine Learning 52, 239–281.",
+    "Ojala and Garriga 2010": "Ojala M, Garriga GC (2010). Permutation tests for studying classifier performance. "
+    "JMLR 11, 1833–1863.",
+    "Ribeiro et al. 2016": "Ribeiro MT, Singh S, Guestrin C (2016). “Why should I trust you?” Explaining the "
+    "predictions of any classifier. Proceedings of KDD, 1135–1144.",
+    "Wilson 1927": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. "
+    "JASA 22, 209–212.",
+}
+_TEST_SOURCES = {"corrected": "Nadeau and Bengio 2003", "jackknife": "Efron and Stein 1981", "McNemar": "McNemar 1947"}
+_BASELINES = {
+    "majority": "a baseline that names the most frequent class (majority)",
+    "time_only": "a baseline that sees only the time (time_only)",
+}
+_STEPS = {
+    "impute": "any missing values were filled in ({})",
+    "scale": "features were scaled ({})",
+    "balance": "classes were balanced ({})",
+}
+
+
+def methods(focus: Focus) -> tuple[list[str], list[str]]:
+    """The paragraphs, and their references."""
+    run, about = focus.run, focus.run.manifest.dataset.about
+    paragraphs = [" ".join([*_data(run), *_models(run)]), " ".join([*_evaluation(focus), *_explanations(run)])]
+    return paragraphs, [f"{about.name}: {about.citation}"] * bool(about.citation) + cited(paragraphs)
+
+
+def cited(paragraphs: Iterable[str]) -> list[str]:
+    text = " ".join(paragraphs)
+    return [reference for citation, reference in REFERENCES.items() if citation in text]
+
+
+def tests_used(tests: Iterable[str]) -> str:
+    """A sentence on the tests that `comparisons.csv` names. Empty where none applied."""
+    named = [
+        test + "".join(f" ({source})" for word, source in _TEST_SOURCES.items() if word in test)
+        for test in dict.fromkeys(tests)
+        if not test.startswith("none")
+    ]
+    sentence = (
+        f"Models were compared in pairs on the same folds, by {_series(named)}, with p-values adjusted by "
+        "Holm's method within each split (Holm 1979)."
+    )
+    return sentence * bool(named)
+
+
+def _series(items: Iterable[object]) -> str:
+    words = [str(item) for item in items]
+    if len(words) > MOST_NAMED:
+        words[MOST_NAMED - 1 :] = [f"{len(words) - MOST_NAMED + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def _data(run: Run) -> Iterator[str]:
+    data, source = run.manifest.dataset, run.config["dataset"]
+    origin = "SIMULATED data, the " * data.about.simulated + data.about.name
+    origin += f" ({data.about.citation})" * bool(data.about.citation)
+    people = f" from {len(data.subjects):,} subjects" if data.subjects else ""
+    classes = _series(f"{name} ({count:,})" for name, count in zip(data.classes, data.class_counts, strict=True))
+    yield f"We used {origin}: {data.n_rows:,} rows{people}, with {len(data.features):,} features."
+    if source.get("window") and source.get("step"):
+        yield f"Each row is a window of {source['window']:g} s, and windows start {source['step']:g} s apart."
+    if source.get("normalise"):
+        yield f"Features were normalised for each person ({_component(source['normalise'])})."
+    if source.get("exclude_subjects"):
+        yield f"We excluded the subjects {_series(source['exclude_subjects'])}."
+    yield f"The target was {data.target}, with the classes {classes}."
+
+
+def _models(run: Run) -> Iterator[str]:
+    config = run.config
+    steps = [text.format(how) for key, text in _STEPS.items() if (how := config["preprocess"][key]) != "none"]
+    if config["selector"]:
+        swept = {key.removeprefix("selector."): v for key, v in config["sweep"].items() if key.startswith("selector.")}
+        at = int(config["preprocess"]["impute"] != "none")
+        steps.insert(at, f"features were selected ({_component(config['selector'] | swept)})")
+    if steps:
+        own = any({"preprocess", "selector"} & model.keys() for model in config["models"].values())
+        unless = ", except where a model has its own steps" * own
+        yield f"In each fold, and from its training rows alone, {_series(steps)}{unless}."
+    scored = {run.manifest.models[model].origin for model, _ in run.folds_of}
+    fitted = {label: model for label, model in config["models"].items() if label in scored}
+    if fitted:
+        yield f"We fitted {_series(_model(label, model) for label, model in fitted.items())}."
+    if searches := [f"{label} over {_settings(own['search'])}" for label, own in fitted.items() if own.get("search")]:
+        yield (
+            f"Inside each training set, up to {config['tuning']['folds']} inner folds, grouped like the outer ones, "
+            f"tuned {_series(searches)} for {config['tuning']['metric']}."
+        )
+    if config["sweep"]:
+        yield f"Each value of {_settings(config['sweep'])} is reported on its own."
+    if baselines := [label for label in run.manifest.models if label in scored - fitted.keys()]:
+        yield f"We compared these with {_series(_BASELINES.get(label, label) for label in baselines)}."
+
+
+def _model(label: str, written: dict[str, Any]) -> str:
+    """With the settings that are not its type's defaults, and are not searched."""
+    known = models.all().get(written["type"], Model).model_fields
+    changed = {
+        key: value
+        for key, value in written.items()
+        if key != "search" and key not in written.get("search", {})
+        if key not in known or key == "selector" or value != known[key].default
+    }
+    described = _component(changed)
+    return label if described == label else f"{label} ({described})"
+
+
+def _component(written: Any) -> str:
+    if not isinstance(written, Mapping):
+        return _value(written)
+    settings = {
+        key: value for key, value in written.items() if key != "type" and (value is not None or key == "selector")
+    }
+    return ", ".join(filter(None, [written.get("type"), _settings(settings)]))
+
+
+def _settings(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} = {_value(value)}" for key, value in settings.items())
+
+
+def _value(value: Any) -> str:
+    """Nested models go by their names; the config has the rest."""
+    if isinstance(value, list):
+        return f"{{{', '.join(map(_value, value[:MOST_NAMED]))}{', …' * (len(value) > MOST_NAMED)}}}"
+    if isinstance(value, Mapping):
+        if "type" in value:
+            return value["type"] + f" (k = {value.get('k')})" * bool(value.get("k"))
+        return _value([key if isinstance(own, Mapping) else f"{key}: {own}" for key, own in value.items()])
+    return "none" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _evaluation(focus: Focus) -> Iterator[str]:
+    run, manifest = focus.run, focus.run.manifest
+    yield f"Models were scored on {_series(_split(focus, split) for split in focus.splits)}."
+    if focus.leaky:
+        yield (
+            f"On {_series(focus.leaky)}, people, windows or copied rows lie on both sides, "
+            "so scores there give no estimate for new people."
+        )
+    others = f", and we also report {_series(manifest.metrics[1:])}" * (len(manifest.metrics) > 1)
+    yield f"The primary metric was {focus.metric}{others}."
+    if run.summary["ci_low"].notna().any():
+        yield (
+            "Scores are means over folds. Their 95% intervals allow for the training rows that folds share "
+            "(Nadeau and Bengio 2003), and are no narrower than Wilson's (Wilson 1927)."
+        )
+    if sentence := tests_used(run.comparisons["test"]):
+        yield sentence
+    if run.chance is not None:
+        count = run.config["permutations"]
+        yield f"Chance was estimated from {count:,} runs on permuted labels (Ojala and Garriga 2010)."
+    yield f"We used stressbench {manifest.versions['stressbench']} with the seed {manifest.seed}."
+
+
+def _split(focus: Focus, split: str) -> str:
+    record, folds = focus.run.manifest.splits[split], focus.run.folds_of[focus.scores(split).index[0], split]
+    repeats = f" in {folds['repeat'].nunique()} repeats" * (folds["repeat"].nunique() > 1)
+    kind = {"loso": "leave one subject out", "kfold": "cross-validation"}.get(record.type, record.type)
+    tested = folds["n_test"].sum() / (folds["n_test"] + folds["n_train"]).sum()
+    count = f"{len(folds)} folds{repeats}" if len(folds) > 1 else f"{tested:.0%} of the rows held out"
+    return f"{split} ({kind}: {count}, {UNIT_PHRASES[record.unit]})"
+
+
+def _explanations(run: Run) -> Iterator[str]:
+    if run.importance is not None:
+        first = run.importance.iloc[0]
+        yield (
+            f"Held-out predictions of {_series(run.importance['model'].unique())} were explained with LIME (Ribeiro "
+            f"et al. 2016), each by the model of its own fold, as the mean of {first['seeds']} samples of "
+            f"{first['samples']:,} perturbed rows. Permutation importance (Breiman 2001) is the mean of "
+            f"{first['shuffles']} shuffles of {first['n_rows']:,} held-out rows."
+        )

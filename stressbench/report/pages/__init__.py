@@ -1,0 +1,1 @@
+"""Self-contained HTML pages: of a run, of a comparison and of a reproduction."""
