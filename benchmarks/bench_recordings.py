@@ -66,10 +66,10 @@ def write_day(scratch: Path, export: Path) -> Path:
     folder.mkdir(parents=True)
     for signal, content in e4_files(export, lambda present: RATES_HZ).items():
         start, rate, *rows = content.splitlines(keepends=True)
-        count = DAY_S * RATES_HZ[signal]
-        (folder / f"{signal.upper()}.csv").write_bytes(
-            b"".join([start, rate, *(rows * (count // len(rows) + 1))[:count]])
-        )
+        repeats, rest = divmod(DAY_S * RATES_HZ[signal], len(rows))
+        with (folder / f"{signal.upper()}.csv").open("wb") as file:
+            for part in [[start, rate], *[rows] * repeats, rows[:rest]]:
+                file.writelines(part)
     (scratch / "phases.csv").write_text(f"subject,start,end,label\none,0,40000,a\none,40000,{DAY_S},b\n")
     dataset = {"type": "recordings", "path": "day/{subject}", "labels": "phases.csv", "normalise": "trailing"}
     return write_config(scratch / "day.yaml", dataset | {"signals": [*RATES_HZ, "ibi"]})
