@@ -16,6 +16,8 @@ from stressbench.settings import Cell
 FEWEST_DISTINCT_ROWS = 10
 # Up to this, a table may simply hold every answer that a few questions allow.
 MOST_ANSWER_PATTERNS = 100
+# So many rows are enough to know a column again.
+TELLING_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +82,7 @@ class Dataset:
     cohorts: Coded | None = None  # the datasets that were combined
     given_test: Mask | None = None  # the rows that came from a separate test file
     one_row_per_person: bool = False  # a unique id says so
+    source_hash: str = ""  # of the table that the features were chosen from
     left_out: Mapping[str, str] = field(default_factory=dict)  # column: reason
     notes: tuple[str, ...] = ()
     test_data_used: tuple[str, ...] = ()  # steps that the config asked for, and that look at test rows
@@ -100,16 +103,24 @@ class Dataset:
 
     @cached_property
     def rows_fingerprint(self) -> str:
-        """Equal for two datasets that hold the same rows and labels, whatever their features."""
+        """Equal for two datasets with the same labels and subjects in the same order, whatever else they hold."""
         # Simulated cohorts share their protocol, and differ only in the settings that their name gives.
         cohort = self.about.name if self.about.simulated else None
         subjects = self.series if self.subjects else None
-        return digest(self.labels.codes, self.classes, subjects, self.time, cohort)
+        return digest(self.labels.codes, self.classes, subjects, cohort)
+
+    @cached_property
+    def feature_hashes(self) -> dict[str, str]:
+        """Each feature, known by the order of its values within people, which stays when it is rescaled."""
+        people = self.series[:TELLING_ROWS]
+        if len(np.unique(people)) == len(people):
+            people = np.zeros_like(people)
+        return {own.name: digest(np.lexsort((own.values[:TELLING_ROWS], people)))[:16] for own in self.columns}
 
     @cached_property
     def fingerprint(self) -> str:
         columns = [column.fingerprint for column in self.columns]
-        return digest(self.rows_fingerprint, columns, self.positive, self.window, self.one_row_per_person)
+        return digest(self.rows_fingerprint, self.time, columns, self.positive, self.window, self.one_row_per_person)
 
     @cached_property
     def patterns(self) -> Labels:
