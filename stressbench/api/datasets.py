@@ -22,7 +22,7 @@ def features(
     fresh: bool = False,
 ) -> pd.DataFrame:
     """A config's dataset as a table, with `subject`, `time` and the label. `out` is a CSV or Parquet file."""
-    loaded = load_config(config, set)
+    loaded = load_config(config, set, needs_models=False)
     source = loaded.experiment.dataset
     if out is not None:
         check_suffix(Path(out))

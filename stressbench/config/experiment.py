@@ -65,7 +65,8 @@ class Figure(Settings):
     model: Name
     split: Name
     metric: str
-    value: float
+    value: Annotated[float, Field(ge=-1, le=1)]
+    """As a share, such as 0.993."""
     statistic: Literal["mean", "pooled", "max"] = "mean"
 
 

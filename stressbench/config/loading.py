@@ -1,13 +1,14 @@
 """Find a config, apply overrides, validate it, and say where it is wrong."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from pydantic import ValidationError
 
 from stressbench.components.labelling import label_by_name
@@ -20,6 +21,9 @@ from stressbench.settings import describe
 
 #: A path, the name of a bundled config, or the config itself.
 ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+
+#: Values by dotted key, or `KEY=VALUE` texts.
+Overrides: TypeAlias = Mapping[str, Any] | Sequence[str]
 
 LABELLED_SECTIONS = ("models", "splits")
 
@@ -47,7 +51,13 @@ def bundled_configs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
-def load_config(config: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Config:
+def load_config(config: ConfigLike, overrides: Overrides | None = None, needs_models: bool = True) -> Config:
+    if not isinstance(config, Mapping | str | os.PathLike):
+        raise UserError(
+            "a config is a path or a dict. A DataFrame goes inside, as in {'dataset': {'path': frame, ...}}."
+        )
+    if not isinstance(overrides, Mapping):
+        overrides = parse_overrides(overrides or [])
     if isinstance(config, Mapping):
         document, folder = Document("config", _plain_python(config)), Path()
     else:
@@ -56,8 +66,10 @@ def load_config(config: ConfigLike, overrides: Mapping[str, Any] | None = None) 
         if not isinstance(document.content, dict):
             raise UserError(f"{path.name}: a config is a mapping with the keys `dataset` and `models`.")
         document.content.setdefault("name", path.stem)
+    if not needs_models:
+        document.content.setdefault("models", ["majority"])
     _label_components(document)
-    for dotted, value in (overrides or {}).items():
+    for dotted, value in overrides.items():
         _override(document, dotted.split("."), _plain_python(value))
     try:
         return Config(Experiment.model_validate(document.content, context=folder), document)
@@ -66,7 +78,7 @@ def load_config(config: ConfigLike, overrides: Mapping[str, Any] | None = None) 
         raise UserError("\n".join(f"{document.place(key)}: {message}" for key, message in problems)) from None
 
 
-def parse_overrides(settings: list[str]) -> dict[str, Any]:
+def parse_overrides(settings: Sequence[str]) -> dict[str, Any]:
     """Read `KEY=VALUE` pairs whose values are YAML."""
     overrides = {}
     for setting in settings:
@@ -119,6 +131,6 @@ def _plain_python(value: Any) -> Any:
     """A copy with the types that YAML would have given. A DataFrame stays as it is."""
     if isinstance(value, Mapping):
         return {key: _plain_python(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range | np.ndarray):
+    if isinstance(value, list | tuple | range | np.ndarray | pd.Index | pd.Series):
         return [_plain_python(item) for item in value]
     return value.item() if isinstance(value, np.generic) else value

@@ -1,5 +1,6 @@
 """Write a first config for a user's table."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from stressbench.errors import UserError, as_yaml
 MOST_SUBJECTS_FOR_LOSO = 30
 MOST_MAJORITY_FOR_ACCURACY = 0.6
 FEWEST_ROWS_FOR_A_SEARCH = 100
+_NAMES_TIME = re.compile(r"(?i)time|clock|elapsed|second|minute|start|onset|^t$")
 
 
 @dataclass
@@ -34,8 +36,8 @@ class Draft:
             except UndeclaredSubjectError as doubt:
                 self.guess("subject", doubt.column, "looks like a person's id; write null if it is not")
             except DoubtfulColumnError as doubt:
-                # Without subjects, a rising column may only be the one that the table was sorted by.
-                is_time = isinstance(doubt, UndeclaredClockError) or "subject" in self.keys
+                # A rising column may also be a drifting signal, or the one that the table was sorted by.
+                is_time = isinstance(doubt, UndeclaredClockError) or _NAMES_TIME.search(doubt.column)
                 if not (is_time and self.try_time(doubt.column)):
                     dropped = [*self.keys.get("drop", []), doubt.column]
                     self.guess("drop", dropped, "these follow row order, and could give the label away")

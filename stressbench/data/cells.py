@@ -15,6 +15,7 @@ from stressbench.data.numbers import CODE_LIST
 from stressbench.errors import UserError, unknown
 from stressbench.settings import Cell
 
+DAY_S = 86_400
 MISSING_MARKERS = frozenset(["", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "null", "-", "--", "–", "?", "."])
 # Among words these may be real answers; among numbers they cannot.
 MISSING_AMONG_NUMBERS = MISSING_MARKERS | {"none", "missing", "#div/0!", "#value!", "#num!"}
@@ -116,7 +117,7 @@ def as_ranks(cells: pd.Series, order: Sequence[Cell], place: Place) -> Vector:
 
 
 def as_seconds(cells: pd.Series, place: Place) -> Vector:
-    """Numbers as they are; timestamps and clock times as seconds."""
+    """Seconds as they are; timestamps, Unix times and clock times as seconds."""
     if types.is_timedelta64_dtype(cells):
         seconds = cells.dt.total_seconds().to_numpy()
     elif not holds_times(cells) or is_clock(str(cells.iloc[0])):
@@ -130,4 +131,9 @@ def as_seconds(cells: pd.Series, place: Place) -> Vector:
             f"{place(cells.index[first])}: column {cells.name!r} holds {str(cells.iloc[first])!r}, which is "
             "no time. Write seconds, hours:minutes:seconds, or a timestamp such as 2024-03-01 14:05:00."
         )
+    if is_clock(str(cells.iloc[0])) and seconds.max() < DAY_S:
+        return np.unwrap(seconds, discont=0.8 * DAY_S, period=DAY_S)  # across midnight
+    # Unix seconds have ten digits in this century, and each smaller unit three more.
+    while seconds.min() > 1e11:
+        seconds = seconds / 1000
     return seconds

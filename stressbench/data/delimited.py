@@ -2,6 +2,7 @@
 
 import csv
 import io
+import warnings
 from collections.abc import Collection, Iterator
 from itertools import islice
 
@@ -37,13 +38,15 @@ def split_cells(text: str, file: str, header: bool, as_text: Collection[str]) ->
                 na_values=[""],
                 skip_blank_lines=False,
                 skipinitialspace=True,
-                low_memory=False,
             )
+            # A long file is read in chunks, which may disagree on a column's type.
+            body = body.astype(dict.fromkeys(body.columns[body.dtypes == "object"], "str"))
             return name_columns(body.set_axis(body.index + skipped + 1), names, file)
 
         chosen = {position: "str" for position, name in enumerate(names) if plain(name) in map(plain, as_text)}
         # Beside semicolons or decimal commas, a point may separate thousands.
-        frame = read("str" if delimiter == ";" else chosen)
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = read("str" if delimiter == ";" else chosen)
         if delimiter != ";" and numbers.has_decimal_commas(frame):
             frame = read("str")
         if names:

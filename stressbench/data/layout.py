@@ -20,7 +20,10 @@ def find_header(top: Sequence[Sequence[str]], file: str) -> tuple[list[str], int
     wide = [number for number, cells in filled.items() if 2 * len(cells) > width]
     header = wide[0]
     for below in wide[1:]:
-        is_lesser = len(filled[header]) < len(filled[below]) or filled[header][0].startswith("# ")
+        # pandas leaves the name of its index empty.
+        is_lesser = len(filled[header]) + (not top[header][0]) < len(filled[below]) or filled[header][0].startswith(
+            "# "
+        )
         if not is_lesser or any(map(is_number, filled[below])):
             break
         header = below

@@ -11,6 +11,7 @@ from stressbench.data.delimited import split_cells
 from stressbench.data.layout import TOP_ROWS, distinct_names, find_header, name_columns
 from stressbench.data.names import find, plain
 from stressbench.data.text import read_text, require_file
+from stressbench.data.writing import unguard
 from stressbench.errors import UserError, listed
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -38,6 +39,8 @@ def read_table(path: Path, sheet: str | None = None, header: bool = True, ids: C
 def parse_table(text: str, name: str, header: bool = True, ids: Collection[str] = ()) -> pd.DataFrame:
     """`read_table` for delimited text."""
     frame, delimiter = split_cells(text, name, header, ids)
+    guarded = [column for column in frame.select_dtypes("str") if frame[column].str.startswith("'").any()]
+    frame = frame.assign(**{column: frame[column].map(unguard, na_action="ignore") for column in guarded})
     return _settled(frame, name, delimiter, ids)
 
 

@@ -24,14 +24,17 @@ _PERSON_ID = re.compile(
 _PERHAPS_PERSON_ID = re.compile(rf"{_ROLE}|((full|first|last) ?)?name|e ?mail( address)?")
 _ANY_ID = re.compile(r".* id")
 _ROW_NUMBER = re.compile(r"|unnamed \d+|index|idx|level 0|(row|serial|s|sl|sr) ?(no|nr|num|number|index|idx)|row")
-_CLOCK = re.compile(r"(time|timestamp|elapsed|elapsed ?time|time elapsed)( (s|sec|ms|min))?|seconds")
+_CLOCK = re.compile(
+    r"(time|timestamp|elapsed|elapsed ?time|time elapsed|(window |t )?(start|end)( time)?)( (s|sec|ms|min))?"
+    r"|seconds?|minutes?|epoch|t (s|sec|ms|min)"
+)
 _UNIX_SECONDS = (1e9, 2.5e9)  # the years 2001 to 2049
 
 MOST_ANSWERS_OF_A_ROLE = 4
 FEWEST_ROWS_TO_NUMBER = 20  # fewer could hold each of 1 to n by chance
 FEWEST_RISES = 8  # fewer can line up by chance
 STEADY_SHARE = 0.95  # below 1, since a clock starts again with each visit
-PROBED_STEPS = 2000
+PROBED_STEPS, PROBED_SHARE = 2000, 0.8
 MOST_CATEGORIES = 200
 DATE_OR_TIME = "a date or time"
 
@@ -88,7 +91,8 @@ def require_subject(table: RawTable) -> None:
     if table.subject_settled:
         return
     for name, (distinct, filled) in _id_counts(table).items():
-        if 1 < distinct < filled:
+        fewest = 2 if _names_people(table.frame[name]) else MOST_ANSWERS_OF_A_ROLE + 1
+        if fewest <= distinct < filled:
             raise UndeclaredSubjectError(
                 f"column {name!r} looks like a person's id: {distinct:,} values over {filled:,} rows. "
                 f"Write `subject: {as_yaml(name)}` to keep each person on one side of every split, "
@@ -135,11 +139,11 @@ def _is_whole(column: pd.Series) -> bool:
 
 
 def _ticks_evenly(column: pd.Series) -> bool:
-    """A recording's clock does; the submission times of a form do not."""
+    """A recording's clock does, and quickly; the submission times of a form do not."""
     moments = pd.to_datetime(column.head(PROBED_STEPS).astype("str"), format="mixed", errors="coerce", utc=True)
     steps = moments.drop_duplicates().diff().dropna()
-    is_dates = steps.abs().min() >= pd.Timedelta(days=1)
-    return len(steps) >= FEWEST_RISES and not is_dates and steps.value_counts().max() > 0.8 * len(steps)
+    is_quick = steps.abs().median() < pd.Timedelta(minutes=1)
+    return len(steps) >= FEWEST_RISES and is_quick and steps.value_counts().max() > 0.8 * len(steps)
 
 
 def why_useless(column: Column) -> str | None:
@@ -165,14 +169,20 @@ def refuse_clocks(table: RawTable, columns: list[Column], subjects: Rows | None)
         earlier, later = _neighbours(order[~np.isnan(values[order])], people) if column.has_gaps else complete
         # Nearly every column goes both ways often enough for a sample of the steps to show it.
         probe = slice(None, None, max(1, len(earlier) // PROBED_STEPS))
-        if _share_one_way(values[later[probe]] - values[earlier[probe]]) < 0.75:
+        if _share_one_way(values[later[probe]] - values[earlier[probe]]) < PROBED_SHARE:
             continue
         steps = values[later] - values[earlier]
+        # A short counter falls often, but only ever back to its start.
+        restarts = (steps < 0) & (values[later] == np.nanmin(values))
+        steps[restarts & (4 * restarts.sum() <= (steps > 0).sum())] = 0
         if _share_one_way(steps) >= STEADY_SHARE and (np.abs(steps) > 0).sum() >= FEWEST_RISES:
             direction = "rises" if (steps > 0).sum() > (steps < 0).sum() else "falls"
             scope = "" if subjects is None else " within every subject"
             evidence = f"{direction} with row order{scope}, like a clock"
-            raise RisingColumnError(_ask_about_clock(table, column.name, evidence), column.name)
+            question = _ask_about_clock(table, column.name, evidence)
+            if subjects is None and 2 * np.count_nonzero(steps) < len(steps):
+                question += f" If it numbers people, write `subject: {as_yaml(column.name)}`."
+            raise RisingColumnError(question, column.name)
 
 
 def _neighbours(rows: Rows, people: Rows) -> tuple[Rows, Rows]:

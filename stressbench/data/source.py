@@ -152,8 +152,10 @@ def _read_time(table: RawTable, subjects: Coded | None) -> Vector | None:
         return None
     column = table.frame[table.time]
     seconds = cells.as_seconds(column, table.place)
-    if not cells.holds_times(column) and seconds.min() < LONGEST_ELAPSED_S:
-        return seconds
-    # People are recorded on different days; what a protocol gives away is the time since each one's start.
-    starts = pd.Series(seconds).groupby(subjects.codes).transform("min") if subjects else seconds.min()
-    return seconds - np.asarray(starts)
+    people = subjects.codes if subjects else np.zeros(len(seconds), dtype=np.intp)
+    starts, ends = pd.Series(seconds).groupby(people).agg(["min", "max"]).to_numpy().T
+    runs_on = not table.computed and np.ptp(starts) > np.median(ends - starts) > 0
+    # On a clock that runs on from person to person, what a protocol gives away is the time since each one's start.
+    if runs_on or cells.holds_times(column) or starts.min() > LONGEST_ELAPSED_S:
+        return seconds - starts[people]
+    return seconds

@@ -1,5 +1,6 @@
 """Everything that a run will do, checked before any fit."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,8 @@ from stressbench.components.splits.folds import UNIT_NOUNS, Fold
 from stressbench.config.experiment import Experiment
 from stressbench.data.dataset import Dataset
 from stressbench.errors import UserError, listed, under
+
+log = logging.getLogger(__name__)
 
 MOST_FITS = 5_000_000
 
@@ -56,6 +59,8 @@ def make_plan(experiment: Experiment, fresh: bool = False) -> Plan:
     for label, variant in experiment.split_variants.items():
         with under("splits", variant.origin):
             splits[label] = variant.component.make(dataset, experiment.seed)
+    if dataset.given_test is not None and all(split.type != "predefined" for split in experiment.splits.values()):
+        log.warning("The train and test files are pooled and split anew. To keep them, write `splits: [predefined]`.")
     plan = Plan(experiment, dataset, models, splits)
     _check_folds(plan)
     if plan.fits > MOST_FITS:
@@ -72,7 +77,7 @@ def _check_metrics(experiment: Experiment, dataset: Dataset) -> None:
             raise UserError(
                 f"`{metric.type}` needs to know which class is a detection. "
                 f"Give the dataset a `positive`: one of {listed(dataset.classes)}.",
-                at=("metrics",),
+                at=("metrics",) if metric in experiment.metrics else ("tuning", "metric"),
             )
 
 

@@ -50,6 +50,10 @@ def test_one_label_per_subject_is_stratified_over_subjects():
         assert frame["label"][fold.test].sum() == 4
 
 
+def test_the_default_split_works_with_three_subjects():
+    assert [len(fold.test) for fold in splits.parse("kfold").make(dataset_of(make_cohort(3)), 0)] == [30, 30, 30]
+
+
 def test_holdout_has_the_size_asked_for_and_repeats_differ(cohort):
     dataset = dataset_of(cohort)
     first, second = splits.parse({"type": "holdout", "by": "row", "repeats": 2}).make(dataset, 0)
@@ -101,7 +105,7 @@ def test_time_without_subjects_gives_blocks_with_a_gap(window, gap, split):
 @pytest.mark.parametrize(
     ("subjects", "split", "message"),
     [
-        (3, "kfold", "3 subjects cannot fill 5 folds. Write `folds: 3`, or `loso`"),
+        (3, {"type": "kfold", "folds": 10}, "3 subjects cannot fill 10 folds. Write `folds: 3`, or `loso`"),
         (1, "holdout", "only one subject"),
         (1, "loso", "two or more subjects"),
         (3, "predefined", "needs two files"),

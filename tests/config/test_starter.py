@@ -30,6 +30,11 @@ def test_a_sorting_column_is_dropped_and_not_taken_for_time(cohort):
     assert (experiment.dataset.time, experiment.dataset.drop) == (None, ["c"])
 
 
+def test_a_drifting_signal_is_not_taken_for_time(cohort):
+    experiment = start(cohort.assign(temp=33 + cohort["time"] / 100).drop(columns="time"))
+    assert (experiment.dataset.time, experiment.dataset.drop) == (None, ["temp"])
+
+
 def test_timestamps_of_subjects_become_the_time(cohort):
     recorded = pd.Timestamp("2024-03-01") + pd.to_timedelta(cohort.pop("time"), "s")
     assert start(cohort.assign(recorded=recorded)).dataset.time == "recorded"

@@ -78,6 +78,11 @@ def test_tables_from_r_and_with_spaces():
     assert parse_table("a  b\n1.5 2\n 3  4\n", "t.txt").to_dict("list") == {"a": [1.5, 3], "b": [2, 4]}
 
 
+def test_an_unnamed_index_of_words_and_guarded_cells():
+    frame = parse_table(",mood,label\nr0,good,'+\nr1,bad,'-x\n", "t.csv")
+    assert frame["label"].tolist() == ["+", "-x"]
+
+
 def test_workbook_with_several_tables_needs_a_sheet():
     with pd.ExcelWriter("t.xlsx") as book:
         pd.DataFrame({"read me": ["notes"]}).to_excel(book, sheet_name="About", index=False)

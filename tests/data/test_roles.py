@@ -38,8 +38,8 @@ def test_constant_and_unique_ids_and_row_numbers_are_left_out_without_a_stop(coh
 
 @pytest.mark.parametrize(
     "clock",
-    [lambda t: t + 3, lambda t: t // 100, lambda t: -t, lambda t: np.sqrt(t + 1)],
-    ids=["seconds", "block", "countdown", "uneven"],
+    [lambda t: t + 3, lambda t: t // 100, lambda t: -t, lambda t: np.sqrt(t + 1), lambda t: t % 100],
+    ids=["seconds", "block", "countdown", "uneven", "restarting"],
 )
 @pytest.mark.parametrize("interleaved", [False, True])
 def test_a_column_that_follows_row_order_within_subjects_stops_the_run(cohort, clock, interleaved):

@@ -152,6 +152,20 @@ def test_places_with_commas_stay_categories(cohort):
     assert dataset_of(cohort.assign(city=np.resize(cities, len(cohort)))).columns[-1].categories == (*sorted(cities),)
 
 
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda s: 1.7e12 + 1000 * s,
+        lambda s: s + 1000 * (s.index // 30),
+        lambda s: (pd.Timestamp("2024-03-01 23:58") + pd.to_timedelta(s, "s")).dt.strftime("%H:%M:%S"),
+        lambda s: pd.to_datetime(s, unit="s").dt.strftime("%M:%S"),
+    ],
+    ids=["unix milliseconds", "one running clock", "across midnight", "minutes and seconds"],
+)
+def test_other_clocks_give_the_same_times(cohort, spell):
+    np.testing.assert_allclose(from_csv(cohort.assign(time=spell(cohort["time"]))).time, cohort["time"], atol=1e-3)
+
+
 def test_timestamps_become_seconds_since_each_subjects_start(cohort):
     days = pd.to_timedelta(cohort["subject"].str[1].astype(int), "D")
     stamped = cohort.assign(time=pd.Timestamp("2024-03-01") + days + pd.to_timedelta(cohort["time"], "s"))

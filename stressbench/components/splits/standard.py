@@ -7,11 +7,12 @@ from pydantic import Field
 
 from stressbench.cache import derive_seed
 from stressbench.components.splits import Split, splits
-from stressbench.components.splits.folds import Fold, deal, k_folds, make_fold
+from stressbench.components.splits.folds import Fold, count_units, deal, k_folds, make_fold
 from stressbench.data.dataset import Dataset
 from stressbench.errors import UserError
 from stressbench.settings import Share
 
+USUAL_FOLDS = 5
 Repeats = Annotated[int, Field(ge=1, le=1000)]
 
 
@@ -36,17 +37,21 @@ class Holdout(Split):
 class KFold(Split):
     """Shuffled, stratified cross-validation. With time and no subjects, the folds are blocks of time."""
 
-    folds: Annotated[int, Field(ge=2)] = 5
+    folds: Annotated[int, Field(ge=2)] = USUAL_FOLDS
+    """With fewer than five subjects, the usual five become one for each."""
     repeats: Repeats = 1
     """How often to shuffle and start again."""
 
     def make(self, dataset: Dataset, seed: int) -> list[Fold]:
         rows, unit = np.arange(len(dataset)), self.unit(dataset)
         _refuse_repeated_blocks(unit, self.repeats)
+        count = self.folds
+        if unit == "subject" and count == USUAL_FOLDS:
+            count = min(count, count_units(dataset, rows, unit))
         return [
             fold
             for repeat in range(self.repeats)
-            for fold in k_folds(dataset, rows, unit, self.folds, derive_seed(seed, repeat), repeat)
+            for fold in k_folds(dataset, rows, unit, count, derive_seed(seed, repeat), repeat)
         ]
 
 
