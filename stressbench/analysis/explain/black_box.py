@@ -13,6 +13,7 @@ from stressbench.components.splits.folds import Fold
 from stressbench.data.dataset import Column, Dataset
 from stressbench.engine.plan import Plan
 from stressbench.engine.refit import Refit, refit
+from stressbench.errors import UserError
 from stressbench.runs.run import Run
 
 
@@ -45,7 +46,10 @@ class BlackBox:
     def predict(self, values: Matrix) -> Prediction:
         by_name = {column.name: own for column, own in zip(self.columns, values.T, strict=True)}
         inputs = np.column_stack([feature.make(by_name[feature.column]) for feature in self.fitted.prepared.inputs])
-        return Prediction.of(self.fitted.classifier, inputs, len(self.dataset.classes))
+        try:
+            return Prediction.of(self.fitted.classifier, inputs, len(self.dataset.classes))
+        except Exception as error:  # a model that fails here must not cost the run its results
+            raise UserError(f"the model failed on perturbed rows. {type(error).__name__}: {error}") from error
 
     def outputs(self, prediction: Prediction) -> Matrix:
         """What LIME fits: probabilities or, for a model without them, 1 for the class that it names."""

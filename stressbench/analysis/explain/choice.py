@@ -8,6 +8,7 @@ from stressbench.analysis.summary import best_model
 from stressbench.analysis.verdicts import leading_first
 from stressbench.arrays import Rows
 from stressbench.cache import derive_seed
+from stressbench.components.models.baselines import BASELINES
 from stressbench.config.explaining import Explain
 from stressbench.engine.plan import Plan
 from stressbench.errors import UserError, listed, unknown
@@ -15,19 +16,37 @@ from stressbench.runs.manifest import Manifest
 from stressbench.runs.run import HeldOut, Run
 
 MISTAKES = 10
+# The work grows with the square of this.
+MOST_COLUMNS = 500
 
 
 def choose_split(plan: Plan, manifest: Manifest, leaky: Collection[str], settings: Explain) -> str:
     """This also checks all that can be checked before any fit."""
+    own = [label for label, model in plan.models.items() if model.type not in BASELINES]
     for model in settings.model:
         if model not in plan.models:
-            raise UserError(unknown("model", model, plan.models), at=("explain", "model"))
+            raise UserError(unknown("model", model, own), at=("explain", "model"))
+        if model not in own:
+            raise UserError(f"{model!r} is a baseline, and uses no feature. Name another.", at=("explain", "model"))
+    for model in settings.model or own:
+        _check_width(plan, model)
     split = settings.split or leading_first(manifest, leaky)[0]
     if split not in plan.splits:
         raise UserError(unknown("split", split, plan.splits), at=("explain", "split"))
     if isinstance(settings.rows, list):
         _check_rows(plan, split, settings.rows)
     return split
+
+
+def _check_width(plan: Plan, label: str) -> None:
+    model = plan.models[label]
+    width = min(len(model.columns(plan.dataset)), model.selector.k if model.selector else MOST_COLUMNS + 1)
+    if width > MOST_COLUMNS:
+        raise UserError(
+            f"{label!r} takes more than {MOST_COLUMNS} columns, which is the limit for explanations. "
+            "Give it a `selector`, or name another `model`.",
+            at=("explain",),
+        )
 
 
 def _check_rows(plan: Plan, split: str, rows: list[int]) -> None:
