@@ -27,7 +27,9 @@ class Record(BaseModel):
 class DatasetRecord(Record):
     about: About
     data_hash: str
-    rows_hash: str  # of the rows and labels, whatever the features
+    rows_hash: str  # of the labels and subjects, in their order
+    source_hash: str  # of the table that the features were chosen from
+    feature_hashes: dict[str, str]
     n_rows: int
     target: str
     classes: list[Cell]
@@ -46,6 +48,8 @@ class DatasetRecord(Record):
             about=dataset.about,
             data_hash=dataset.fingerprint,
             rows_hash=dataset.rows_fingerprint,
+            source_hash=dataset.source_hash,
+            feature_hashes=dataset.feature_hashes,
             n_rows=len(dataset),
             target=dataset.target,
             classes=list(dataset.classes),
