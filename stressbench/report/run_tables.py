@@ -13,7 +13,7 @@ from stressbench.components.metrics import class_scores
 from stressbench.components.splits.folds import Unit
 from stressbench.config.experiment import Figure
 from stressbench.report.comparison_tables import LEAKY_NOTE, comparison_table, interval, marked, p_cell
-from stressbench.report.table import Table, number
+from stressbench.report.table import UNDEFINED, Table, number
 from stressbench.runs.run import Run
 
 MOST_FEATURES_SHOWN = 6
@@ -37,6 +37,7 @@ def run_tables(run: Run) -> dict[str, Table]:
         "chance": chance_table(run),
         "inflation": inflation_table(run),
         "audit": audit_table(run),
+        "quality": quality_table(run),
     }
     return {name: table for name, table in tables.items() if table.rows}
 
@@ -44,6 +45,15 @@ def run_tables(run: Run) -> dict[str, Table]:
 def title(run: Run, subject: str) -> str:
     about = run.manifest.dataset.about
     return f"{subject}: {about.name}{' – SIMULATED DATA' if about.simulated else ''}"
+
+
+def quality_table(run: Run) -> Table:
+    quality = run.detail("quality")
+    quality = pd.DataFrame() if quality is None else quality
+    header = [name.replace("_pct", " %").replace("_", " ") for name in quality]
+    rows = quality.astype("str").fillna(UNDEFINED).to_numpy().tolist()
+    note = "Counts are of windows inside a phase. A window with too little of a signal has missing values for it."
+    return Table(title(run, "Signal quality"), header, rows, 1 + ("visit" in quality), [note])
 
 
 def split_names(run: Run) -> dict[str, str]:
