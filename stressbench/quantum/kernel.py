@@ -45,9 +45,11 @@ class Circuit(Settings):
         """How many rows can be the columns of a kernel; if `square`, its rows as well."""
         limits.check_qubits(n_features, bool(self.noise))
         most = limits.MOST_BYTES // limits.state_bytes(n_features, bool(self.noise))
-        return min(most, limits.most_square_rows(self.needs_repair)) if square else most
+        if not square:
+            return most
+        return min(most if self.noise.is_symmetric else most // 2, limits.most_square_rows(self.needs_repair))
 
-    def simulate(self, angles: Matrix, threads: int, inverted: bool = False) -> Iterator[NDArray[Any]]:
+    def simulate(self, angles: Matrix, threads: int, inverted: bool) -> Iterator[NDArray[Any]]:
         """Batches of the rows' states, or if `inverted`, of what their inverse circuits measure."""
         qubits = count_qubits(angles.shape[1])
         size = max(1, BATCH_BYTES // limits.state_bytes(angles.shape[1], bool(self.noise)))
@@ -63,30 +65,31 @@ class Circuit(Settings):
 
 
 class FidelityKernel:
-    """The kernel with some fixed rows as its columns. Their circuits run once, here."""
+    """The kernel with some fixed rows as its columns. Their circuits run once, here.
 
-    def __init__(self, circuit: Circuit, angles: Matrix, seed: int, threads: int) -> None:
-        self.circuit, self._angles, self._seed, self._threads = circuit, angles, seed, threads
+    Under most noise, it matters which row of a pair comes first. Training needs the mean of `both_orders`, and test
+    rows then need it too, or their scores would be shifted against the threshold.
+    """
+
+    def __init__(self, circuit: Circuit, angles: Matrix, seed: int, threads: int, both_orders: bool = True) -> None:
+        self.circuit, self._seed, self._threads = circuit, seed, threads
+        self._is_doubled = both_orders and not circuit.noise.is_symmetric
         qubits = count_qubits(angles.shape[1])
         width, kind = (4**qubits, float) if circuit.noise else (2**qubits, complex)
-        self._effects: NDArray[Any] = np.empty((len(angles), width), kind)
-        _fill(self._effects, circuit.simulate(angles, threads, inverted=True))
+        self._columns: NDArray[Any] = np.empty((len(angles), width * (2 if self._is_doubled else 1)), kind)
+        _fill(self._columns, self._vectors(angles, inverted=True))
 
     def square(self) -> Matrix:
         """The kernel of those rows with themselves: symmetric, and positive semi-definite."""
-        kernel = np.empty((len(self._angles), len(self._angles)))
-        is_symmetric = self.circuit.noise.is_symmetric
-        if not is_symmetric:
-            _fill(kernel, self._exact_blocks(self._angles))
+        kernel = np.empty((len(self._columns), len(self._columns)))
         rng = np.random.default_rng([self._seed, 0])
         for start in range(0, len(kernel), BLOCK_ROWS):
             rows, onwards = slice(start, start + BLOCK_ROWS), slice(start, None)
-            if is_symmetric:
-                exact = _chances(self._effects[rows], self._effects[onwards])
-            else:
-                exact = (kernel[rows, onwards] + kernel[onwards, rows].T) / 2
+            vectors = self._columns[rows]
+            if self._is_doubled:
+                vectors = np.roll(vectors, vectors.shape[1] // 2, axis=1)
             # A device measures each pair once, so the lower triangle is a copy of the upper.
-            strip = self._sampled(exact, rng)
+            strip = self._sampled(_chances(vectors, self._columns[onwards]), rng)
             corner = strip[:, : len(strip)]
             corner[:] = np.triu(corner) + np.triu(corner, 1).T
             kernel[rows, onwards], kernel[onwards, rows] = strip, strip.T
@@ -95,12 +98,17 @@ class FidelityKernel:
     def blocks(self, angles: Matrix) -> Iterator[Matrix]:
         """The kernel of other rows with those, a few rows at a time."""
         rng = np.random.default_rng([self._seed, 1])
-        return (self._sampled(block, rng) for block in self._exact_blocks(angles))
+        for vectors in self._vectors(angles, inverted=False):
+            for start in range(0, len(vectors), BLOCK_ROWS):
+                yield self._sampled(_chances(vectors[start : start + BLOCK_ROWS], self._columns), rng)
 
-    def _exact_blocks(self, angles: Matrix) -> Iterator[Matrix]:
-        for states in self.circuit.simulate(angles, self._threads):
-            for start in range(0, len(states), BLOCK_ROWS):
-                yield _chances(states[start : start + BLOCK_ROWS], self._effects)
+    def _vectors(self, angles: Matrix, inverted: bool) -> Iterator[NDArray[Any]]:
+        batches = self.circuit.simulate(angles, self._threads, inverted)
+        if not self._is_doubled:
+            return batches
+        # A row is (state, effect) and a column (effect, state), so one product holds both orders.
+        opposites = self.circuit.simulate(angles, self._threads, not inverted)
+        return (np.hstack(halves) / np.sqrt(2) for halves in zip(batches, opposites, strict=True))
 
     def _sampled(self, chances: Matrix, rng: np.random.Generator) -> Matrix:
         # Each shot reads all zeros or does not, so the count is binomial.
@@ -165,7 +173,7 @@ def fidelity_kernel(
             f"a kernel of {len(rows):,} × {len(columns):,} rows is past the limit of "
             f"{limits.MOST_BYTES // 8:,} entries. Pass `a` in parts."
         )
-    kernel = FidelityKernel(circuit, columns, seed, cpu_count())
+    kernel = FidelityKernel(circuit, columns, seed, cpu_count(), both_orders=b is None)
     if b is None:
         return kernel.square()
     whole = np.empty((len(rows), len(columns)))

@@ -61,6 +61,8 @@ def test_noisy_kernel_equals_one_noisy_aer_circuit_for_each_pair(noise, feature_
     assert_equal(fidelity_kernel(a, a, 2, feature_map=feature_map, noise=noise), expected)
     square = fidelity_kernel(a, layers=2, feature_map=feature_map, noise=noise)
     assert_equal(square, nearest_positive_semidefinite((expected + expected.T) / 2))
+    of_a_model = kernel.FidelityKernel(kernel.Circuit(feature_map=feature_map, layers=2, noise=noise), a, 0, threads=1)
+    assert_equal(next(of_a_model.blocks(a)), (expected + expected.T) / 2)
 
 
 @given(two_tables(), st.integers(1, 3), st.sampled_from(["dense_angle", "belis"]))

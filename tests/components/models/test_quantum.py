@@ -112,3 +112,17 @@ def test_too_many_rows_are_refused_before_any_fit():
     with pytest.raises(UserError, match=r"up to 24,000 rows.* is 22,360. Write `max_rows: 2000`"):
         run_on(frame, ["quantum_svm"])
     assert not run_on(frame, {"m": {"type": "quantum_svm", "max_rows": 50}}, splits="holdout").problems
+
+
+def test_inner_folds_and_training_rows_are_not_projected(cohort, monkeypatch):
+    projected, project = [], kernel_machine.project
+    monkeypatch.setattr(kernel_machine, "project", lambda kernel: projected.append(kernel) or project(kernel))
+    run_on(cohort, {"m": DETECTOR | {"search": {"nu": [0.1, 0.2]}}}, splits="holdout", training_scores=True)
+    assert len(projected) == 1
+
+
+def test_nu_is_still_the_share_of_false_alarms_under_heavy_damping():
+    frame = make_cohort(rows_each=200, individuality=0)
+    model = DETECTOR | {"nu": 0.3, "noise": {"amplitude_damping": 0.3}}
+    found = predictions_of(run_on(frame, {"m": model}, splits={"type": "holdout", "test_size": 0.5}), "m")
+    assert (found.loc[found["true"] == "calm", "predicted"] == "stress").mean() == pytest.approx(0.3, abs=0.1)
