@@ -42,6 +42,13 @@ class Focus:
         scores = self.scores(split)
         return list(scores.index[~scores["baseline"]])
 
+    def varied(self, split: str) -> list[str]:
+        """The best of each of the config's models, so that one sweep does not take every figure."""
+        best: dict[str, str] = {}
+        for model in self.models(split):
+            best.setdefault(self.run.manifest.models[model].origin, model)
+        return list(best.values())
+
     def name(self, split: str) -> str:
         return marked(split, split in self.run.leaky_splits)
 

@@ -33,6 +33,7 @@ _BASELINES = {
     "majority": "a baseline that names the most frequent class (majority)",
     "time_only": "a baseline that sees only the time (time_only)",
 }
+_SPLITS = {"loso": "leave one subject out", "kfold": "cross-validation", "holdout": "hold-out"}
 _STEPS = {
     "impute": "any missing values were filled in ({})",
     "scale": "features were scaled ({})",
@@ -80,13 +81,18 @@ def _data(run: Run) -> Iterator[str]:
     people = f" from {len(data.subjects):,} subjects" if data.subjects else ""
     classes = _series(f"{name} ({count:,})" for name, count in zip(data.classes, data.class_counts, strict=True))
     yield f"We used {origin}: {data.n_rows:,} rows{people}, with {len(data.features):,} features."
+    parts = source["datasets"].values() if source["type"] == "combined" else [source]
+    yield from dict.fromkeys(sentence for part in parts for sentence in _preparation(part))
+    yield f"The target was {data.target}, with the classes {classes}."
+
+
+def _preparation(source: dict[str, Any]) -> Iterator[str]:
     if source.get("window") and source.get("step"):
         yield f"Each row is a window of {source['window']:g} s, and windows start {source['step']:g} s apart."
     if source.get("normalise"):
         yield f"Features were normalised for each person ({_component(source['normalise'])})."
     if source.get("exclude_subjects"):
         yield f"We excluded the subjects {_series(source['exclude_subjects'])}."
-    yield f"The target was {data.target}, with the classes {classes}."
 
 
 def _models(run: Run) -> Iterator[str]:
@@ -178,7 +184,8 @@ def _evaluation(focus: Focus) -> Iterator[str]:
 def _split(focus: Focus, split: str) -> str:
     record, folds = focus.run.manifest.splits[split], focus.run.folds_of[focus.scores(split).index[0], split]
     repeats = f" in {folds['repeat'].nunique()} repeats" * (folds["repeat"].nunique() > 1)
-    kind = {"loso": "leave one subject out", "kfold": "cross-validation"}.get(record.type, record.type)
+    written = {key: value for key, value in focus.run.config["splits"][record.origin].items() if key != "by"}
+    kind = _SPLITS.get(record.type) or _component(written | record.sweep)
     tested = folds["n_test"].sum() / (folds["n_test"] + folds["n_train"]).sum()
     count = f"{len(folds)} folds{repeats}" if len(folds) > 1 else f"{tested:.0%} of the rows held out"
     return f"{split} ({kind}: {count}, {UNIT_PHRASES[record.unit]})"

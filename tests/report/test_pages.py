@@ -62,6 +62,7 @@ def test_the_first_screen_gives_the_clean_score_and_no_leaky_one(awkward):
     assert f"{leaky['mean']:.3f}" not in answer
     assert "majority baseline" in answer
     assert "subject-overlap on $x$" in answer
+    assert "without by: row." in answer
 
 
 def test_every_figure_that_applies_is_on_the_page_and_a_file(awkward):

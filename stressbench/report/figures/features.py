@@ -15,6 +15,7 @@ MOST_FEATURES = 12
 MOST_WEIGHTS = 8
 MOST_EXAMPLES = 10
 MOST_MODELS = 2
+MOST_KERNELS = 4
 
 
 def ranking_charts(focus: Focus) -> Iterator[Chart]:
@@ -30,6 +31,7 @@ def ranking_charts(focus: Focus) -> Iterator[Chart]:
     for position, model in enumerate(list(by_scores.values())[:MOST_MODELS], 1):
         ranking = selection(focus.run, model, split)
         assert ranking is not None
+        ranking = ranking.sort_values(["selected", "score"], ascending=False)
         shown = ranking.head(MOST_FEATURES).replace([np.inf, -np.inf], np.nan)
         keys = [Key("always selected", BLUE, "s"), Key("sometimes", ORANGE, "s"), Key("never", GREY, "s")]
         names = [f"{name} ({round(share * folds)}/{folds})" for name, share in shown["selected"].items()]
@@ -102,8 +104,8 @@ def explanation_charts(focus: Focus) -> Iterator[Chart]:
 def kernel_charts(focus: Focus) -> Iterator[Chart]:
     if (projection := focus.detail("projection")) is None:
         return
-    models = [model for model in focus.models(focus.lead) if model in set(projection["model"])]
-    for position, model in enumerate(models[:MOST_MODELS], 1):
+    models = [model for model in focus.varied(focus.lead) if model in set(projection["model"])]
+    for position, model in enumerate(models[:MOST_KERNELS], 1):
         own, held_out = projection[projection["model"] == model], focus.run.held_out[model, focus.lead]
         # Each fold has its own kernel, and so its own axes.
         repeat, fold = own.groupby(["repeat", "fold"]).size().idxmax()

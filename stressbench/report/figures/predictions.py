@@ -29,7 +29,7 @@ class _Curve(NamedTuple):
 
 def examined(focus: Focus) -> list[tuple[str, str]]:
     """The best models of the leading split, and the best of a leaky one for contrast."""
-    leading = [(model, focus.lead) for model in focus.models(focus.lead)[:MOST_MODELS]]
+    leading = [(model, focus.lead) for model in focus.varied(focus.lead)[:MOST_MODELS]]
     leaky = [(model, split) for split in focus.leaky[:1] for model in focus.models(split)[:1]]
     return list(dict.fromkeys(leading + leaky))
 

@@ -135,7 +135,7 @@ def subject_charts(focus: Focus) -> Iterator[Chart]:
     yield canvas.chart(
         "subjects",
         f"Each subject on {focus.name(split)}",
-        f"{metric} on each subject's held-out rows: from {scores.min():z.2f} to {scores.max():z.2f}, with a median "
+        f"The {metric} on each subject's held-out rows: from {scores.min():z.2f} to {scores.max():z.2f}, with a median "
         f"of {scores.median():z.2f}.{f' It is undefined for {undefined} more.' * bool(undefined)}{focus.caveat(split)}",
     )
 

@@ -65,7 +65,7 @@ def overfitting_charts(focus: Focus) -> Iterator[Chart]:
 def search_charts(focus: Focus) -> Iterator[Chart]:
     if (searches := focus.detail("searches")) is None:
         return
-    searched = [model for model in focus.models(focus.lead) if model in set(searches["model"])]
+    searched = [model for model in focus.varied(focus.lead) if model in set(searches["model"])]
     for position, model in enumerate(searched[:MOST_OF_A_KIND], 1):
         means = searches[searches["model"] == model].groupby("parameters", sort=False)["validation_score"].mean()
         if (means := means.dropna()).empty:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from stressbench.analysis.sentences import interval, p_value
 from stressbench.analysis.significance import ALPHA
+from stressbench.analysis.verdicts import leading_first
 from stressbench.components.splits.folds import Unit
 from stressbench.errors import listed
 from stressbench.report.figures.scores import lead_over_others
@@ -70,30 +71,32 @@ def _against_others(focus: Focus, best: str, runner_up: list[str]) -> list[Note]
         else:
             tone, label = ("good", f"Beats {whom}") if lead["difference"] > 0 else ("error", f"Worse than {whom}")
         test = lead["test"].replace("none", "not tested") if math.isnan(lead["p_holm"]) else p_value(lead["p_holm"])
-        notes.append(Note(tone, label, f"({number(scores.loc[other, 'score'])}; {test})"))
+        notes.append(Note(tone, label, f"({number(scores.loc[other, 'score'])}; {test})".replace(" = ", "\xa0=\xa0")))
     return notes
 
 
 def _audit(run: Run) -> list[Note]:
-    notes = audit_notes(run)
-    hidden = len(notes) - MOST_FINDINGS
-    more = [Note("info", f"And {hidden} more,", "under Audit below.")] * (hidden > 0)
-    return notes[:MOST_FINDINGS] + more or [Note("good", "Nothing found.", "No check saw leakage or a confound.")]
+    # What else is found on a leaky split quotes its scores.
+    notes = audit_notes(run, [f for f in run.findings if f.is_leak or f.split not in run.leaky_splits])
+    shown = notes[:MOST_FINDINGS]
+    if len(shown) < len(audit_notes(run, run.findings)):
+        shown.append(Note("info", "There is more", "under Audit, below."))
+    return shown or [Note("good", "Nothing found.", "No check saw leakage or a confound.")]
 
 
-def audit_notes(run: Run) -> list[Note]:
-    return [Note("error", "Problem.", problem) for problem in run.problems] + finding_notes(run.findings)
+def audit_notes(run: Run, findings: Iterable[Finding]) -> list[Note]:
+    return [Note("error", "Problem.", problem) for problem in run.problems] + finding_notes(run, findings)
 
 
-def finding_notes(findings: Iterable[Finding]) -> list[Note]:
-    """The same code on many splits, as in a sweep, is spelt out once."""
+def finding_notes(run: Run, findings: Iterable[Finding]) -> list[Note]:
+    """The same code on many splits, as in a sweep, is spelt out once, for the split that leads."""
+    order = [None, *leading_first(run.manifest, run.leaky_splits)]
     alike: dict[tuple[object, ...], list[Finding]] = {}
     for finding in findings:
-        alike.setdefault((finding.severity, finding.code, finding.split is None and finding.message), []).append(
-            finding
-        )
+        key = (finding.severity, finding.code, finding.split is None and finding.message)
+        alike.setdefault(key, []).append(finding)
     notes = []
-    for first, *others in alike.values():
+    for first, *others in (sorted(own, key=lambda finding: order.index(finding.split)) for own in alike.values()):
         label = f"{first.severity.capitalize()}: {first.code}{f' on {first.split}' * bool(first.split)}."
         also = f" Also on {listed(other.split for other in others)}." * bool(others)
         notes.append(Note(first.severity, label, first.message + also))

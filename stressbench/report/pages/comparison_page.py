@@ -29,7 +29,7 @@ def comparison_page(comparison: Comparison, runs: Sequence[Run]) -> Page:
     audit = [
         Note(note.tone, f"{name}. {note.label}", note.text)
         for name, run in named.items()
-        for note in finding_notes(run.findings)
+        for note in finding_notes(run, run.findings)
     ]
     ranked = "Models were ranked across datasets by Friedman's test, with Nemenyi's critical difference (Demšar 2006)."
     method = list(filter(None, [tests_used(comparison.pairs["test"]), ranked * bool(ranking)]))

@@ -107,7 +107,7 @@ def _inline(chart: Chart) -> Markup:
 
 def _prose(text: str) -> Markup:
     """Messages put config keys and commands between backticks."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _abridged(table: Table) -> Table:

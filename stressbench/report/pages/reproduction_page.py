@@ -26,7 +26,7 @@ def reproduction_report(claims: Sequence[Claim], runs: Mapping[str, Run], proble
             Section(
                 config,
                 [" ".join([f"{own[0].paper}.", *dict.fromkeys(map(strict_protocol, own))])],
-                notes=finding_notes(finding for finding in runs[config].findings if finding.severity != "info"),
+                notes=finding_notes(runs[config], (f for f in runs[config].findings if f.severity != "info")),
                 tables=[table],
                 facts={name: facts[name] for name in ("Data", "Seed", "Versions", "Inputs hash")},
             )

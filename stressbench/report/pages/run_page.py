@@ -11,8 +11,8 @@ from stressbench.report.figures.data import data_charts
 from stressbench.report.figures.style import Chart
 from stressbench.report.focus import Focus
 from stressbench.report.methods import methods
-from stressbench.report.pages.answer import MOST_FINDINGS, audit_notes, first_screen, without_scores
-from stressbench.report.pages.page import Note, Page, Section
+from stressbench.report.pages.answer import audit_notes, first_screen, without_scores
+from stressbench.report.pages.page import Answer, Note, Page, Section
 from stressbench.report.provenance import compact_config, provenance
 from stressbench.runs.run import EXPLANATIONS, IMPORTANCE, Run
 
@@ -26,7 +26,8 @@ def run_page(run: Run) -> Page:
     counted = [f"{count:,} {noun if count > 1 else noun[:-1]}" for count, noun in sizes if count]
     subtitle = " · ".join([data.about.name, *counted, f"{len(data.classes)} classes of {data.target}"])
     if not run.has_scores:
-        return Page(run.name, subtitle, data.about.simulated, without_scores(run), [_audit(run), _provenance(run)])
+        answer = without_scores(run)
+        return Page(run.name, subtitle, data.about.simulated, answer, [_audit(run, answer), _provenance(run)])
     focus = Focus(run)
     by_split = list(scores.score_charts(focus))
     answer = first_screen(focus, by_split[0])
@@ -37,8 +38,8 @@ def run_page(run: Run) -> Page:
         _training(focus),
         _features(focus),
         _explanations(focus),
-        Section("Data", [*data.notes, *_left_out(run)], list(data_charts(run))),
-        _audit(run),
+        Section("Data", _data_notes(run), list(data_charts(run)), [tables.quality_table(run)]),
+        _audit(run, answer),
         Section("Methods", paragraphs, references=references),
         _provenance(run),
     ]
@@ -98,17 +99,18 @@ def _explanations(focus: Focus) -> Section:
     return Section("Explanations", charts=_drawn(focus, features.explanation_charts), tables=examples)
 
 
-def _left_out(run: Run) -> list[str]:
+def _data_notes(run: Run) -> list[str]:
     columns = [f"{name} ({reason})" for name, reason in run.manifest.dataset.left_out.items()]
     more = f" and {len(columns) - 12:,} more" * (len(columns) > 12)
-    return [f"Not used as features: {', '.join(columns[:12])}{more}."] * bool(columns)
+    unused = f"Not used as features: {', '.join(columns[:12])}{more}." * bool(columns)
+    return list(filter(None, [" ".join(run.manifest.dataset.notes), unused]))
 
 
-def _audit(run: Run) -> Section:
+def _audit(run: Run, answer: Answer) -> Section:
     """Only where there is more to say than the first screen holds."""
-    notes = audit_notes(run)
+    notes = audit_notes(run, run.findings)
     warnings = [Note("warning", "Warning.", warning) for warning in run.manifest.warnings[:MOST_WARNINGS]]
-    return Section("Audit", notes=notes * (len(notes) > MOST_FINDINGS) + warnings)
+    return Section("Audit", notes=notes * (notes != answer.findings) + warnings)
 
 
 def _provenance(run: Run) -> Section:
