@@ -25,3 +25,8 @@ metrics: [accuracy, roc_auc]
 reproduction: {paper: Onim et al. 2025, stand_in: true}
 published:
   - {model: exact, split: paper, metric: accuracy, value: 0.61}
+# Our own earlier scores. The tolerances allow for a tree that picks other features, most of all on new people.
+expect:
+  - {model: exact, split: paper, metric: accuracy, value: 0.77, tolerance: 0.06}
+  - {model: "sampled[shots=100]", split: paper, metric: accuracy, value: 0.77, tolerance: 0.06}
+  - {model: "damped[amplitude_damping=0.3]", split: paper, metric: accuracy, value: 0.58, tolerance: 0.08}

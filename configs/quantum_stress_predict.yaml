@@ -35,3 +35,8 @@ published:
   - {model: "linear[k=8]", split: paper, metric: accuracy, value: 0.57}
   - {model: "linear[k=12]", split: paper, metric: accuracy, value: 0.62}
   - {model: "linear[k=12]", split: paper, metric: accuracy, value: 0.77, statistic: max}
+# Our own earlier scores. The tolerances allow for a tree that picks other features, most of all on new people.
+expect:
+  - {model: "quantum[k=12]", split: paper, metric: accuracy, value: 0.72, tolerance: 0.05}
+  - {model: "linear[k=12]", split: paper, metric: accuracy, value: 0.70, tolerance: 0.05}
+  - {model: "quantum[k=12]", split: new_people, metric: accuracy, value: 0.61, tolerance: 0.08}
