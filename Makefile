@@ -5,7 +5,7 @@ DEFINITION := pyproject.toml constraints.txt
 OUT ?= results
 QUICK_CONFIGS := swell_knn stress_lysis_hybrid diabetes_stacking cardiovascular_stacking dass_perceptron student_mixed
 
-.PHONY: demo install test test-slow lint format bench reproduce reproduce-quick lock
+.PHONY: demo install test test-slow lint format bench reproduce reproduce-quick reference lock
 
 demo: .venv/.core
 	$(BIN)/stressbench run demo
@@ -36,6 +36,9 @@ reproduce: install
 
 reproduce-quick:
 	$(MAKE) reproduce CONFIGS="$(QUICK_CONFIGS)"
+
+reference: install
+	$(BIN)/python -m docs.generate
 
 lock: install
 	$(BIN)/python -m pip install --quiet uv

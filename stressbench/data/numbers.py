@@ -83,7 +83,8 @@ def _rewrite(cells: pd.Series, marks: set[str], delimiter: str, file: str) -> pd
     text = _bare(cells)
     fits = {mark: text.str.fullmatch(_NUMBER[mark]) for mark in ".,"}
     read = {
-        mark: text.str.replace(f"[{other} ]", "", regex=True).str.replace(mark, ".") for mark, other in [".,", ",."]
+        mark: text.str.replace(f"[{other} ]", "", regex=True).str.replace(mark, ".")
+        for mark, other in [(".", ","), (",", ".")]
     }
     # The rest of the column or the file may tell whether 1,234 is about one or a thousand, or else the delimiter.
     twofold = fits["."] & fits[","] & (read["."] != read[","])
@@ -95,7 +96,7 @@ def _rewrite(cells: pd.Series, marks: set[str], delimiter: str, file: str) -> pd
                 "have a decimal mark or a thousands separator. Save the file with commas between cells, decimal "
                 "points and no separators."
             )
-    first, second = ",." if marks == {","} else ".,"
+    first, second = (",", ".") if marks == {","} else (".", ",")
     rewritten = read[first].where(fits[first], read[second].where(fits[second], cells))
     return pd.to_numeric(rewritten) if (fits["."] | fits[","] | cells.isna()).all() else rewritten
 
