@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import PositiveInt
 
 from stressbench.arrays import Vector
-from stressbench.cache import Cache, derive_seed
+from stressbench.cache import Cache, derive_seed, digest
 from stressbench.data import cells, labels, roles
 from stressbench.data.dataset import Coded, Dataset
 from stressbench.data.features import by_column, read_features
@@ -76,6 +76,7 @@ class Source(Component):
             cohorts=cells.as_coded(table.frame[table.cohort]) if table.cohort else None,
             given_test=None if table.given_test is None else table.given_test[table.frame.index],
             one_row_per_person=subjects is None and roles.has_unique_person_id(table),
+            source_hash=_source_hash(table),
             left_out=features.left_out,
             notes=(*table.notes, *features.notes),
             test_data_used=table.test_data_used,
@@ -132,6 +133,11 @@ def _holds(column: pd.Series, values: list[Cell], kind: str) -> np.ndarray:
     """The rows with one of these values. A value that no row holds is taken for a typing mistake."""
     coded = cells.as_coded(column)
     return np.isin(coded.codes, [find(kind, value, coded.names) for value in values])
+
+
+def _source_hash(table: RawTable) -> str:
+    """A table is known by a sample of its rows. Computed features vary with the config, so their study is named."""
+    return digest(table.about.name if table.computed else table.frame.iloc[:: 1 + len(table.frame) // 100].to_csv())
 
 
 def _read_subjects(table: RawTable) -> Coded | None:
