@@ -17,8 +17,9 @@ from stressbench.deploy.original import Original, choose_models, plan_again
 from stressbench.engine.workers import open_workers
 from stressbench.errors import UserError, listed
 from stressbench.report.cost_tables import cost_table
+from stressbench.report.figures.cost import cost_figures
 from stressbench.report.table import as_files
-from stressbench.runs.folder import RunWriter
+from stressbench.runs.cost_files import save_cost
 from stressbench.runs.run import Run
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ def cost(
 ) -> pd.DataFrame:
     """Refit a run's models and time them on this machine: a row for each model and runtime, beside its score.
 
-    The table and its plot are also written to the run folder.
+    The table and its plots are also written to the run folder.
     """
     saved = load(run)
     config = load_config(saved.config_path)
@@ -48,9 +49,8 @@ def cost(
     if not rows:
         raise UserError("no model could be measured. The warnings above say why.")
 
-    table, writer = pd.DataFrame(rows), RunWriter(saved.folder)
-    writer.save_csv("cost", table)
-    writer.save_tables(as_files({"cost": cost_table(saved, table)}))
+    table = pd.DataFrame(rows)
+    save_cost(saved, table, as_files({"cost": cost_table(saved, table)}), cost_figures(saved, table))
     return table
 
 

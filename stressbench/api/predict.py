@@ -42,9 +42,12 @@ def _check_out(out: Path, read: list[Path]) -> None:
 
 
 def _holds_predictions(path: Path) -> bool:
+    """Whether it is empty or ends as ours do. One with columns added since is kept, and so is a run's."""
+    if not path.stat().st_size:
+        return True
     try:
-        if path.suffix.lower() == ".parquet":
-            return "predicted" in pq.read_schema(path).names
-        return not path.stat().st_size or "predicted" in pd.read_csv(path, nrows=0)
+        names = pq.read_schema(path).names if path.suffix.lower() == ".parquet" else list(pd.read_csv(path, nrows=0))
+        after = names[names.index("predicted") + 1 :]
     except ValueError:
         return False
+    return all(name.startswith("p_") for name in after) and not {"fold", "true"} <= set(names)

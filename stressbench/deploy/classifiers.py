@@ -6,15 +6,20 @@ from functools import singledispatch
 from importlib import import_module
 from typing import Any
 
+import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import StackingClassifier, VotingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import Bunch
 
+from stressbench.components.kernels import ClassicalKernel, KernelClassifier
 from stressbench.components.models import Model, ScikitLearnModel
 from stressbench.components.models.estimator import Estimator
 from stressbench.components.models.knn import MOST_FEATURES_FOR_A_TREE, Knn
+from stressbench.components.models.one_class import OneClassSvm
 from stressbench.components.models.perceptron import Perceptron
 from stressbench.components.models.stack import Stack
 from stressbench.components.models.svm import SupportVectorMachine
@@ -58,6 +63,11 @@ def _(model: Perceptron) -> set[type]:
 
 
 @stored_types.register
+def _(model: OneClassSvm) -> set[type]:
+    return {Pipeline, Nystroem, RidgeClassifier}
+
+
+@stored_types.register
 def _(model: Vote) -> set[type]:
     return {VotingClassifier}.union(*map(stored_types, model.estimators.values()))
 
@@ -73,15 +83,33 @@ def _imported(path: str) -> type:
 
 
 def as_stored(classifier: Any) -> Any:
-    def plain(part: Any) -> Any:
-        if not isinstance(part, NeighbourClassifier):
-            return part
-        weights = "distance" if part.vote.by_distance else "uniform"
-        stored = KNeighborsClassifier(part.vote.neighbours, weights=weights, algorithm="brute", p=part.index.norm)
-        setattr(stored, SHARES_TIES, True)
-        return stored.fit(part.index.features, part.index.labels)
+    return _with_parts(classifier, _plain)
 
-    return _with_parts(classifier, plain)
+
+@singledispatch
+def _plain(classifier: Any) -> Any:
+    return classifier
+
+
+@_plain.register
+def _(knn: NeighbourClassifier) -> KNeighborsClassifier:
+    weights = "distance" if knn.vote.by_distance else "uniform"
+    stored = KNeighborsClassifier(knn.vote.neighbours, weights=weights, algorithm="brute", p=knn.index.norm)
+    setattr(stored, SHARES_TIES, True)
+    return stored.fit(knn.index.features, knn.index.labels)
+
+
+@_plain.register
+def _(one_class: KernelClassifier) -> Pipeline:
+    """The kernel with the support vectors, their weighted sum, and a threshold on that."""
+    kernel, boundary = one_class.kernel, one_class.machines[one_class.own]
+    assert isinstance(kernel, ClassicalKernel)
+    support, sign = np.flatnonzero(boundary.weights), 1.0 if boundary.normal == 1 else -1.0
+    weighted_sum = Nystroem(kernel.name, n_components=len(support), **kernel.parameters)
+    weighted_sum.components_, weighted_sum.normalization_ = kernel.columns[support], boundary.weights[None, support]
+    threshold = RidgeClassifier().fit([[0], [1]], [0, 1])
+    threshold.coef_, threshold.intercept_ = np.array([sign]), np.array([-sign * boundary.threshold])
+    return make_pipeline(weighted_sum, threshold)
 
 
 def from_stored(classifier: Any) -> Any:

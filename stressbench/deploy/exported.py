@@ -23,7 +23,7 @@ from stressbench.deploy.formats import Format
 from stressbench.deploy.inputs import column_named, read_inputs
 from stressbench.deploy.pipeline import probes
 from stressbench.deploy.windowing import windows_of
-from stressbench.errors import UserError
+from stressbench.errors import UserError, listed
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +42,8 @@ class ExportedModel:
     @classmethod
     def open(cls, path: Path) -> Self:
         _refuse_c(path)
+        if path.is_dir():
+            raise UserError(f"{path} is a folder. Name a model's file, which `stressbench export` makes from a run.")
         require_file(path)
         found = find_card(path)
         if found is None:
@@ -72,11 +74,24 @@ class ExportedModel:
         if frame is not None:
             said = self._label(frame, path.name, lambda row: f"{path.name}, row {row}")
             return _joined(frame.reset_index(drop=True), said)
-        assert self.card.windowing is not None
-        windows = windows_of(self.card.windowing, path)
+        windows = self._windows(path)
         ends = windows["time"]
         said = self._label(windows, path.name, lambda row: f"the window to {ends[row]:g} s", is_one_person=True)
         return _joined(windows[["time"]], said)
+
+    def _windows(self, path: Path) -> pd.DataFrame:
+        assert self.card.windowing is not None
+        needed = [source.column for source in self.card.inputs]
+        try:
+            windows = windows_of(self.card.windowing, path)
+        except UserError as error:
+            if path.is_dir():
+                raise
+            problem = f"{path.name} is no table with the columns {listed(dict.fromkeys(needed))}."
+            raise UserError(f"{problem}\nNor is it a raw recording like those in training: {error}") from None
+        if lacking := [name for name in needed if name not in windows]:
+            raise UserError(f"{path} lacks the signals for {listed(lacking)}. Use a model trained without them.")
+        return windows
 
     def _as_table(self, path: Path) -> pd.DataFrame | None:
         """None where it is a raw recording."""

@@ -100,10 +100,10 @@ def _mind_the_gaps(card: Card, gaps: Mask, index: pd.Index, place: Place) -> Non
             )
     if (blank := gaps.all(axis=1)).any():
         log.warning(
-            f"{blank.sum():,} of {len(blank):,} rows have none of the model's inputs, so their labels say nothing. "
+            f"{blank.sum():,} of {len(gaps):,} rows have none of the model's inputs, so their labels say nothing. "
             f"The first is {place(index[blank][0])}."
         )
-    elif empty := [source.name for source, lacks in zip(card.inputs, gaps.all(axis=0), strict=True) if lacks]:
+    elif empty := [card.inputs[column].name for column in np.flatnonzero(gaps.all(axis=0))]:
         log.warning(f"No row has a value for {listed(empty)}.")
 
 

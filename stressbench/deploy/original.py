@@ -1,5 +1,7 @@
 """A run's model, refitted on all rows: what each export is made from, and checked against."""
 
+import logging
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -24,6 +26,8 @@ from stressbench.engine.plan import Plan, make_plan
 from stressbench.engine.refit import Refit, all_rows, refit, tune
 from stressbench.errors import UserError, listed
 from stressbench.runs.run import Run
+
+log = logging.getLogger(__name__)
 
 LEAST_AGREEMENT = 0.999
 PROBABILITY_TOLERANCE = 0.01  # a row agrees where its label is the same, and its probabilities are this close
@@ -67,7 +71,14 @@ class Original:
     @classmethod
     def of(cls, run: Run, plan: Plan, label: str, workers: Workers) -> Self:
         fold = all_rows(plan)
-        fit = refit(plan, tune(plan, label, fold, workers), fold)
+        candidate = tune(plan, label, fold, workers)
+        with warnings.catch_warnings(record=True) as heard:
+            try:
+                fit = refit(plan, candidate, fold)
+            except (ValueError, MemoryError) as error:
+                raise UserError(f"{label!r} could not be fitted on all rows: {error}") from error
+        for message in dict.fromkeys(str(warning.message).strip().partition("\n")[0] for warning in heard):
+            log.warning(f"{label}: {message}")
         card, columns = describe_model(run, plan, label, fit), {c.name: c for c in plan.dataset.columns}
         return cls(card, fit, {source.name: columns[source.name] for source in card.inputs})
 

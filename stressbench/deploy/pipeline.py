@@ -28,8 +28,8 @@ class Steps:
         sentinels = np.full((len(found), max(map(len, found))), np.nan)
         for row, numbers in zip(sentinels, found, strict=True):
             row[: len(numbers)] = numbers
-        numbers = np.array([(f.fill, f.category, f.centre, f.scale) for f in card.features], dtype=float)
-        return cls(np.array([feature.input for feature in card.features]), sentinels, *numbers.T)
+        steps = np.array([(f.fill, f.category, f.centre, f.scale) for f in card.features], dtype=float)
+        return cls(np.array([feature.input for feature in card.features]), sentinels, *steps.T)
 
     def apply(self, inputs: Matrix) -> Matrix:
         values = inputs[:, self.inputs]

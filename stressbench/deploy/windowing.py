@@ -59,10 +59,11 @@ def _evenly_sampled(path: Path) -> tuple[Vector, Vector]:
     table = read_table(path, header=False).apply(pd.to_numeric, errors="coerce") if path.is_file() else pd.DataFrame()
     table = table.iloc[1:] if len(table) and table.iloc[0].isna().all() else table
     values = table.to_numpy(dtype=float)
-    if values.shape[1] != 2 or not np.isfinite(values).all() or not np.allclose(np.diff(values[:, 0]), 1 / RATE_HZ):
+    is_pairs = values.shape[1] == 2 and np.isfinite(values).all()
+    if not is_pairs or not np.allclose(np.diff(values[:, 0]), 1 / RATE_HZ, rtol=0.01):
         raise UserError(
-            f"{path} has none of the model's columns, and is no RR series like SWELL's: two columns, seconds and "
-            f"milliseconds, at {RATE_HZ} Hz. For beat-to-beat files, train on a dataset of `type: recordings`."
+            f"{path} is no RR series like SWELL's: two columns, seconds and milliseconds, at {RATE_HZ} Hz. "
+            "For beat-to-beat files, train on a dataset of `type: recordings`."
         )
     if len(values) < WINDOW_S * RATE_HZ:
         raise UserError(

@@ -10,7 +10,7 @@ from stressbench.report.table import UNDEFINED, Table, escape_markdown, number
 Plain: TypeAlias = Mapping[str, Any]
 
 _CHECKED_BY = {"skops": "Loaded again", "onnx": "Run by onnxruntime", "c": "Compiled and run"}
-_HOLD_TRAINING_ROWS = {"knn", "svm", "estimator"}
+_HOLD_TRAINING_ROWS = {"knn", "svm", "one_class_svm", "estimator"}
 
 
 def summary_lines(card: Plain) -> list[str]:

@@ -144,3 +144,4 @@ def test_cost_has_a_row_for_each_model_and_runtime(cli, run):
     assert done.status == 0
     assert "accuracy on new people" in done.out
     assert "| knn | ONNX |" in (run.folder / "tables" / "cost.md").read_text()
+    assert "ONNX" in (run.folder / "figures" / "cost_latency.svg").read_text()

@@ -136,7 +136,7 @@ def test_only_earlier_predictions_are_written_over(cohort, model):
     cohort.to_csv("new.csv", index=False)
     for name in ("out.csv", "out.csv", "out.parquet", "out.parquet"):
         stressbench.predict(model, "new.csv", out=name)
-    for data, out in [(cohort, "new.csv"), ("out.csv", "out.csv")]:
+    for data, out in [(cohort, "new.csv"), ("out.csv", "out.csv"), (cohort, "run/predictions.parquet")]:
         before = Path(out).read_bytes()
         with pytest.raises(UserError, match="Write to another"):
             stressbench.predict(model, data, out=out)

@@ -12,6 +12,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import OneClassSVM
 from sklearn.tree import DecisionTreeClassifier
 
 import stressbench
@@ -111,6 +112,15 @@ def test_tied_neighbours_share_the_vote_in_every_format(metric, weights):
         np.testing.assert_allclose(found["p_x"], fold["p_x"], atol=1e-12)
 
 
+@pytest.mark.parametrize(("normal", "kernel"), [("calm", "rbf"), ("stress", "poly")])
+def test_a_one_class_svm_labels_new_rows_as_scikit_learns_does(cohort, normal, kernel):
+    model = {"type": "one_class_svm", "normal": normal, "kernel": kernel, "nu": 0.3, "preprocess": {"scale": "none"}}
+    new = make_cohort(seed=1)
+    plain = OneClassSVM(kernel=kernel, nu=0.3).fit(cohort.loc[cohort["label"] == normal, FEATURES])
+    found = stressbench.predict(exported(cohort, model), new)["predicted"]
+    assert (found == normal).tolist() == (plain.predict(new[FEATURES]) == 1).tolist()
+
+
 @needs_compiler
 def test_sentinels_infinities_and_categories_are_handled_inside_onnx_and_c(cohort):
     frame = cohort.assign(a=cohort["a"].mask(cohort.index % 9 == 0, -99), site=np.resize(["x", "y", "z", None], 180))
@@ -165,6 +175,8 @@ def test_exporting_c_leaves_numpy_as_it_was(cohort):
         *[(model, ["skops", "onnx", "c"]) for model in [*EVERY_FORMAT.values(), "perceptron"]],
         *[(model, ["skops", "onnx"]) for model in NOT_C.values()],
         ({"type": "estimator", "import_path": "sklearn.neighbors.NearestCentroid"}, ["skops"]),
+        ("one_class_svm", ["skops"]),
+        ("quantum_svm", []),
         ("lstm", []),
         ({"type": "vote", "estimators": ["lda", "cnn"]}, []),
     ],

@@ -20,4 +20,4 @@ def command(
     from stressbench.report.cost_tables import cost_table
 
     terminal.show_table(cost_table(load(run), cost(run, model=model, jobs=jobs)))
-    terminal.out.print(f"The table and its plot are in {run}, as cost.csv and figures/cost.*", soft_wrap=True)
+    terminal.out.print(f"Results are in {run}: cost.csv, tables/cost.* and figures/cost_*.svg", soft_wrap=True)

@@ -16,7 +16,7 @@ FORMATS: dict[str, type[Format]] = {found.name: found for found in (Skops, Onnx,
 
 def choose_format(name: str | None, out: Path) -> type[Format]:
     """The format by this name; without one, that which the file's name ends in."""
-    ending = out.suffix.lower().removeprefix(".")
+    ending = C.name if out.suffix == ".h" else out.suffix.lower().removeprefix(".")
     chosen = (name or (ending if ending in FORMATS else Skops.name)).lower()
     if chosen not in FORMATS:
         raise UserError(unknown("format", name, FORMATS))
@@ -35,7 +35,7 @@ def require_fit(wanted: type[Format], label: str, model: Model) -> None:
     if _can_hold(wanted, model):
         return
     others = " or ".join(f"--format {found.name}" for found in formats_for(model))
-    fix = f"Use {others}." if others else "No format can, since it is not made of scikit-learn's classifiers."
+    fix = f"Use {others}." if others else "No format can: they hold scikit-learn's models."
     raise UserError(f"the format `{wanted.name}` cannot hold {label!r}, a `{model.type}`. {fix}")
 
 

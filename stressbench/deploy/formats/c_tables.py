@@ -16,6 +16,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
+from stressbench.errors import UserError
+
+# 8 MB of tables, which is more than a microcontroller's flash, and takes a compiler a gigabyte.
+MOST_CUTS = 500_000
+
 
 @dataclass(frozen=True)
 class Part:
@@ -42,9 +47,16 @@ def _trees(classifier: Any, parts: list[Part]) -> Part:
     with np.errstate():
         from emlearn.trees import flatten_tree
 
-    nodes, roots = [], []
+    trees = [member.tree_ for member in getattr(classifier, "estimators_", [classifier])]
+    if (cut_count := sum(tree.node_count // 2 for tree in trees)) > MOST_CUTS:
+        raise UserError(
+            f"the trees have {cut_count:,} cuts, and the limit for C is {MOST_CUTS:,}. "
+            "Give the model a `max_leaf_nodes` or fewer trees, or use --format onnx."
+        )
+    nodes: list[tuple[Any, ...]] = []
+    roots: list[int] = []
     leaves: dict[tuple[float, ...], int] = {}
-    for tree in (member.tree_ for member in getattr(classifier, "estimators_", [classifier])):
+    for tree in trees:
         # Numbers stand in for thresholds and leaves, which emlearn then carries through unrounded.
         numbers = np.arange(tree.node_count)
         shape = {name: getattr(tree, name) for name in ("node_count", "children_left", "children_right", "feature")}

@@ -72,7 +72,8 @@ class Onnx(Format):
     def predict(self, inputs: Matrix) -> Prediction:
         blocks = (inputs[start : start + self._block] for start in range(0, len(inputs), self._block))
         said = [self._session.run(self._outputs, {"inputs": np.ascontiguousarray(block)}) for block in blocks]
-        return Prediction(*(np.concatenate(parts) for parts in zip(*said, strict=True)))
+        labels, *probabilities = (np.concatenate(parts) for parts in zip(*said, strict=True))
+        return Prediction(labels, probabilities[0] if probabilities else None)
 
     def label_one(self, row: Matrix) -> int:
         return self._session.run(["class"], {"inputs": row})[0][0]

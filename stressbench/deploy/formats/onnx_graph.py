@@ -70,6 +70,7 @@ def whole_model(card: Card, classifier: Any) -> onnx.ModelProto:
     said = _classify(classifier, graph, _prepare(graph, Steps.of(card), len(card.inputs)))
     graph.op("Identity", said.label, name="class")
     graph.op("Gather", np.array([str(name) for name in card.classes], dtype=object), said.label, name="label")
+    outputs: list[tuple[str, int, list[int | None]]]
     outputs = [("label", TensorProto.STRING, [None]), ("class", TensorProto.INT64, [None])]
     if card.gives_probabilities:
         graph.op("Identity", said.scores, name="probabilities")
