@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from stressbench.errors import UserError
 
-# 8 MB of tables, which is more than a microcontroller's flash, and takes a compiler a gigabyte.
+# 8 MB of tables: more than a microcontroller's flash, and slow to compile.
 MOST_CUTS = 500_000
 
 

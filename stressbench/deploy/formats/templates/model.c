@@ -10,7 +10,7 @@
 #error "Missing values are NAN, so compile this file without -ffast-math."
 #endif
 
-enum { N_FEATURES = {{ card.features | length }}, N_CLASSES = {{ card.classes | length }} };
+enum { FEATURES = {{ card.features | length }}, CLASSES = {{ card.classes | length }} };
 
 const char *const {{ name }}_input_names[{{ NAME }}_INPUTS] = {
 {% for input in card.inputs %}
@@ -31,7 +31,7 @@ static const struct step {
 {% if sentinels %}
     double means_missing[{{ sentinels }}];
 {% endif %}
-} steps[N_FEATURES] = {
+} steps[FEATURES] = {
 {% for feature in card.features %}
     { {{- feature.input }}, {{ -1 if feature.category is none else feature.category }}, {{ steps.fills[loop.index0] | double }}, {{ feature.centre | double }}, {{ feature.scale | double }}{{ ", " ~ steps.sentinels[loop.index0] | doubles if sentinels }}},
 {% endfor %}
@@ -40,7 +40,7 @@ static const struct step {
 static int likeliest(const double *shares)
 {
     int best = 0;
-    for (int c = 1; c < N_CLASSES; c++)
+    for (int c = 1; c < CLASSES; c++)
         if (shares[c] > shares[best]) best = c;
     return best;
 }
@@ -49,8 +49,8 @@ static int likeliest(const double *shares)
 static void softmax(double *scores)
 {
     double highest = scores[likeliest(scores)], total = 0;
-    for (int c = 0; c < N_CLASSES; c++) total += scores[c] = exp(scores[c] - highest);
-    for (int c = 0; c < N_CLASSES; c++) scores[c] /= total;
+    for (int c = 0; c < CLASSES; c++) total += scores[c] = exp(scores[c] - highest);
+    for (int c = 0; c < CLASSES; c++) scores[c] /= total;
 }
 {% endif %}
 {% for part in parts %}
@@ -63,8 +63,8 @@ static void part{{ loop.index0 }}(const double *features, double *shares)
 
 int {{ name }}_predict(const double inputs[{{ NAME }}_INPUTS], double *shares)
 {
-    double features[N_FEATURES], own_shares[N_CLASSES];
-    for (int f = 0; f < N_FEATURES; f++) {
+    double features[FEATURES], own_shares[CLASSES];
+    for (int f = 0; f < FEATURES; f++) {
         const struct step *step = &steps[f];
         double value = inputs[step->input];
 {% if sentinels %}

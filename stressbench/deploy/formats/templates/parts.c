@@ -20,10 +20,10 @@
 {% endfor %}
     };
     static const {{ index }} roots[{{ roots | length }}] = { {{- roots | join(", ") }}};
-{{ matrix("leaves", leaves, "N_CLASSES") }}
-    float values[N_FEATURES];
-    for (int f = 0; f < N_FEATURES; f++) values[f] = (float)features[f];
-    for (int c = 0; c < N_CLASSES; c++) shares[c] = 0;
+{{ matrix("leaves", leaves, "CLASSES") }}
+    float values[FEATURES];
+    for (int f = 0; f < FEATURES; f++) values[f] = (float)features[f];
+    for (int c = 0; c < CLASSES; c++) shares[c] = 0;
     for (int tree = 0; tree < {{ roots | length }}; tree++) {
         {{ index }} at = roots[tree];
         while (at >= 0) {
@@ -31,19 +31,19 @@
             float value = values[node->feature];
             at = (isnan(value) ? node->gap_goes_left : value <= node->threshold) ? node->left : node->right;
         }
-        for (int c = 0; c < N_CLASSES; c++) shares[c] += leaves[-1 - at][c];
+        for (int c = 0; c < CLASSES; c++) shares[c] += leaves[-1 - at][c];
     }
-    for (int c = 0; c < N_CLASSES; c++) shares[c] /= {{ roots | length }};
+    for (int c = 0; c < CLASSES; c++) shares[c] /= {{ roots | length }};
 {% endmacro %}
 
 {% macro bayes(offsets, means, variances) %}
     /* Gaussian naive Bayes. An offset is the log of the prior and of the densities' constants. */
-    static const double offsets[N_CLASSES] = {{ offsets | doubles }};
-{{ matrix("means", means, "N_FEATURES") }}
-{{ matrix("variances", variances, "N_FEATURES") }}
-    for (int c = 0; c < N_CLASSES; c++) {
+    static const double offsets[CLASSES] = {{ offsets | doubles }};
+{{ matrix("means", means, "FEATURES") }}
+{{ matrix("variances", variances, "FEATURES") }}
+    for (int c = 0; c < CLASSES; c++) {
         double squares = 0;
-        for (int f = 0; f < N_FEATURES; f++) {
+        for (int f = 0; f < FEATURES; f++) {
             double gap = features[f] - means[c][f];
             squares += gap * gap / variances[c][f];
         }
@@ -54,13 +54,13 @@
 
 {% macro linear(offsets, weights) %}
     /* A linear model. With two classes, the first scores zero. */
-    enum { ROWS = {{ weights | length }}, FIRST = N_CLASSES - ROWS };
+    enum { ROWS = {{ weights | length }}, FIRST = CLASSES - ROWS };
     static const double offsets[ROWS] = {{ offsets | doubles }};
-{{ matrix("weights", weights, "N_FEATURES") }}
+{{ matrix("weights", weights, "FEATURES") }}
     shares[0] = 0;
     for (int row = 0; row < ROWS; row++) {
         double score = 0;
-        for (int f = 0; f < N_FEATURES; f++) score += weights[row][f] * features[f];
+        for (int f = 0; f < FEATURES; f++) score += weights[row][f] * features[f];
         shares[FIRST + row] = score + offsets[row];
     }
     softmax(shares);
@@ -68,15 +68,15 @@
 
 {% macro vote(ballots, total, soft) %}
     /* A vote among the parts above. */
-    double member[N_CLASSES];
-    for (int c = 0; c < N_CLASSES; c++) shares[c] = 0;
+    double member[CLASSES];
+    for (int c = 0; c < CLASSES; c++) shares[c] = 0;
 {% for number, weight in ballots %}
     part{{ number }}(features, member);
 {% if soft %}
-    for (int c = 0; c < N_CLASSES; c++) shares[c] += {{ weight | double }} * member[c];
+    for (int c = 0; c < CLASSES; c++) shares[c] += {{ weight | double }} * member[c];
 {% else %}
     shares[likeliest(member)] += {{ weight | double }};
 {% endif %}
 {% endfor %}
-    for (int c = 0; c < N_CLASSES; c++) shares[c] /= {{ total | double }};
+    for (int c = 0; c < CLASSES; c++) shares[c] /= {{ total | double }};
 {% endmacro %}
