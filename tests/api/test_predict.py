@@ -197,7 +197,7 @@ def test_a_raw_recording_gets_the_labels_of_its_fold():
 def test_an_rr_series_like_swells_gets_the_labels_of_its_fold(caplog):
     series = Simulated(minutes=7).person(2)
     np.savetxt("rr.txt", np.column_stack([series.seconds, series.rr_ms]))
-    config = {"dataset": {"type": "simulated", "subjects": 3, "minutes": 7}, "models": {"model": "gaussian_nb"}}
+    config = {"dataset": {"type": "simulated", "subjects": 5, "minutes": 7}, "models": {"model": "gaussian_nb"}}
     assert_labels_the_recording_as_its_fold(config, "sim03", "rr.txt", ["m.skops"])
     assert "learnt from simulated data" in caplog.text
     np.savetxt("beats.txt", series.rr_ms)
