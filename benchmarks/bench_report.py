@@ -8,6 +8,7 @@ from lime.lime_tabular import LimeTabularExplainer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 import stressbench
 from benchmarks.measure import Ratio, Timing, call, command, median_of
@@ -50,8 +51,9 @@ def lime_ratios(run: Run) -> Iterator[Ratio]:
         return [np.array([weight for _, weight in sorted(one.local_exp[one.top_labels[0]])]) for one in found]
 
     def shared(seeds: int) -> list[Example]:
-        explainer = Explainer(box, settings.samples, seed=0)
-        return [Example.of(box, explainer, row, seeds) for row in rows]
+        with threadpool_limits(1):  # as `explain` does
+            explainer = Explainer(box, settings.samples, seed=0)
+            return [Example.of(box, explainer, row, seeds) for row in rows]
 
     theirs = median_of(3, lambda: call(plain))
     for seeds, target in [(1, 5), (settings.seeds, None)]:

@@ -1,6 +1,6 @@
 """Figures of several runs: their scores, their ranks, and papers' figures beside ours."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -28,15 +28,19 @@ def ranked_scores(comparison: Comparison) -> pd.DataFrame:
     return scores.sort_values(["leaky", "place", "baseline", "score"], ascending=[True, True, True, False])
 
 
-def run_score_charts(comparison: Comparison) -> Iterator[Chart]:
+def run_score_charts(comparison: Comparison, simulated: Collection[str]) -> Iterator[Chart]:
     groups = list(ranked_scores(comparison).groupby(["run", "split", "leaky"], sort=False))
     for position, ((run, split, leaky), own) in enumerate(groups[:MOST_CHARTS], 1):
         shown = own.groupby("baseline").head(MOST_ROWS).set_index("model")
-        yield intervals(shown, own["metric"].iloc[0]).chart(
-            f"scores_{position}",
-            f"{run} on {marked(split, leaky)}",
-            f"{own['dataset'].iloc[0]}: means over folds, with 95% intervals. Baselines are grey."
-            f"{among(len(shown), len(own), 'models')}{f' {LEAKY_NOTE}' * bool(leaky)}",
+        yield (
+            intervals(shown, own["metric"].iloc[0])
+            .chart(
+                f"scores_{position}",
+                f"{run} on {marked(split, leaky)}",
+                f"{own['dataset'].iloc[0]}: means over folds, with 95% intervals. Baselines are grey."
+                f"{among(len(shown), len(own), 'models')}{f' {LEAKY_NOTE}' * bool(leaky)}",
+            )
+            .declaring(own["dataset"].iloc[0] in simulated)
         )
 
 
@@ -44,12 +48,13 @@ def clean_first(comparison: Comparison) -> list[pd.DataFrame]:
     return sorted((pairs for pairs in comparison.families if len(pairs)), key=lambda pairs: pairs["leaky"].any())
 
 
-def family_charts(comparison: Comparison) -> Iterator[Chart]:
+def family_charts(comparison: Comparison, simulated: Collection[str]) -> Iterator[Chart]:
     for position, pairs in enumerate(clean_first(comparison)[:MOST_CHARTS], 1):
         means = pd.concat([pairs.set_index(f"model_{side}")[f"mean_{side}"] for side in "ab"]).dropna()
         if len(own := means[[name.rpartition("/")[2] not in BASELINES for name in means.index]]):
             title = f"{pairs['dataset'].iloc[0]}, {marked(pairs['split'].iloc[0], pairs['leaky'].any())}"
-            yield from differences(pairs, str(own.idxmax()), f"differences_{position}", f"Paired differences: {title}")
+            charts = differences(pairs, str(own.idxmax()), f"differences_{position}", f"Paired differences: {title}")
+            yield from (chart.declaring(pairs["dataset"].iloc[0] in simulated) for chart in charts)
 
 
 def rank_chart(ranking: Ranking) -> Chart:
@@ -77,7 +82,7 @@ def alike_groups(ranks: np.ndarray, reach: float) -> list[tuple[int, int]]:
     return [(i, int(last)) for i, last in enumerate(lasts) if last > i and (i == 0 or last > lasts[i - 1])]
 
 
-def claim_charts(claims: Sequence[Claim]) -> Iterator[Chart]:
+def claim_charts(claims: Sequence[Claim], simulated: Collection[str]) -> Iterator[Chart]:
     for position, (config, grouped) in enumerate(groupby(claims, lambda claim: claim.config), 1):
         own = list(grouped)
         shown, leaky = pd.DataFrame(own[:MOST_ROWS]), any(claim.leaky for claim in own)
@@ -94,5 +99,6 @@ def claim_charts(claims: Sequence[Claim]) -> Iterator[Chart]:
             canvas.dots(shown[column], canvas.y, key, markersize=10 if column == "published" else 4.5)
         canvas.axes.set_xlim(min(shown[list(keys)].min().min(), 0), 1)
         stand_in = " Run on stand-in data, which neither confirm nor refute it." * (own[0].verdict == "stand-in data")
-        caption = f"{own[0].paper}.{stand_in}{among(len(shown), len(own), 'figures')}{f' {LEAKY_NOTE}' * leaky}"
-        yield canvas.chart(f"claims_{position}", config, caption)
+        paper = own[0].paper.removesuffix(".")
+        caption = f"{paper}.{stand_in}{among(len(shown), len(own), 'figures')}{f' {LEAKY_NOTE}' * leaky}"
+        yield canvas.chart(f"claims_{position}", config, caption).declaring(config in simulated)

@@ -1,16 +1,19 @@
 """The one style of every figure, and a finished figure as a file."""
 
 import io
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import matplotlib.style
 from matplotlib import font_manager
 from matplotlib.figure import Figure
+
+log = logging.getLogger(__name__)
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PURPLE, SKY, RED = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"
@@ -65,21 +68,31 @@ class Chart:
     caption: str
     figure: Figure
 
-    def mark_simulated(self) -> None:
-        """A figure travels without its page, so it says this itself."""
-        self.figure.text(0.995, 0.5, "simulated data", color=GREY, size=6, rotation=90, ha="right", va="center")
+    def declaring(self, simulated: bool) -> Self:
+        """A figure travels without its page, so it says itself where it shows simulated data."""
+        if simulated:
+            self.figure.text(0.995, 0.5, "simulated data", color=GREY, size=6, rotation=90, ha="right", va="center")
+        return self
 
     @cached_property
     def svg(self) -> bytes:
-        with warnings.catch_warnings():
-            # Text stays text, so the reader's fonts supply what ours lack.
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            return self._saved("svg")
+        # Text stays text, so the reader's fonts supply what ours lack.
+        return self._saved("svg")[0]
 
     def as_file(self, suffix: str) -> bytes:
-        return self.svg if suffix == "svg" else self._saved(suffix)
+        if suffix == "svg":
+            return self.svg
+        content, lacks_glyphs = self._saved(suffix)
+        if lacks_glyphs:
+            log.warning(
+                f"{self.name}.{suffix} shows boxes for characters that no font here has. Use the SVG, or install "
+                f"Noto Sans CJK and empty {matplotlib.get_cachedir()}, where matplotlib lists its fonts."
+            )
+        return content
 
-    def _saved(self, suffix: str) -> bytes:
+    def _saved(self, suffix: str) -> tuple[bytes, bool]:
         buffer = io.BytesIO()
-        self.figure.savefig(buffer, format=suffix, dpi=600, metadata=_METADATA.get(suffix))
-        return buffer.getvalue()
+        with warnings.catch_warnings(record=True) as heard:
+            warnings.filterwarnings("always", "Glyph")
+            self.figure.savefig(buffer, format=suffix, dpi=600, metadata=_METADATA.get(suffix))
+        return buffer.getvalue(), any(str(warning.message).startswith("Glyph") for warning in heard)

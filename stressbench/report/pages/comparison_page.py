@@ -1,6 +1,7 @@
 """The page of `compare`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from stressbench.analysis.across_runs import Comparison
 from stressbench.analysis.sentences import with_interval
@@ -34,15 +35,19 @@ def comparison_page(comparison: Comparison, runs: Sequence[Run]) -> Page:
     ranked = "Models were ranked across datasets by Friedman's test, with Nemenyi's critical difference (Demšar 2006)."
     method = list(filter(None, [tests_used(comparison.pairs["test"]), ranked * bool(ranking)]))
     sources = dict.fromkeys(f"{a.name}: {a.citation}" for run in runs if (a := run.manifest.dataset.about).citation)
+    simulated = [about.name for run in runs if (about := run.manifest.dataset.about).simulated]
+    ranks = [rank_chart(ranking).declaring(bool(simulated))] if ranking else []
+    # A diagram that rests on leaky splits does not lead.
+    leading, later = ([], ranks) if ranking and ranking.leaky else (ranks, [])
     sections = [
         Section(
             "Differences",
             [ranking.sentence] if ranking else [],
-            [*([rank_chart(ranking)] if ranking and ranking.leaky else []), *family_charts(comparison)],
+            [*family_charts(comparison, simulated), *later],
             sorted(tables.values(), key=lambda table: any(note.startswith(LEAKY_MARK) for note in table.notes)),
         ),
         Section("In words", notes=_sentences(comparison)),
-        Section("Scores", charts=list(run_score_charts(comparison)), tables=[scores]),
+        Section("Scores", charts=list(run_score_charts(comparison, simulated)), tables=[scores]),
         Section("Audit", notes=audit),
         Section(
             "Methods and provenance",
@@ -52,9 +57,9 @@ def comparison_page(comparison: Comparison, runs: Sequence[Run]) -> Page:
         ),
     ]
     subtitle = f"{len(runs)} run{'s' * (len(runs) > 1)}, by {comparison.scores['metric'].iloc[0]}"
-    simulated = [run.manifest.dataset.about.simulated for run in runs]
-    subtitle += f" · {sum(simulated)} on simulated data" * (any(simulated) and not all(simulated))
-    return Page("Comparison", subtitle, all(simulated), _answer(comparison, named), sections)
+    subtitle += f" · {len(simulated)} on simulated data" * (0 < len(simulated) < len(runs))
+    answer = replace(_answer(comparison, named), chart=next(iter(leading), None))
+    return Page("Comparison", subtitle, len(simulated) == len(runs), answer, sections)
 
 
 def _origin(name: str, run: Run) -> str:
@@ -66,7 +71,7 @@ def _origin(name: str, run: Run) -> str:
 
 
 def _answer(comparison: Comparison, runs: dict[str, Run]) -> Answer:
-    scores, ranking, notes = ranked_scores(comparison), comparison.ranking, []
+    scores, notes = ranked_scores(comparison), []
     for name, run in runs.items():
         own = scores[(scores["run"] == name) & ~scores["leaky"] & ~scores["baseline"]]
         if own.empty:
@@ -83,8 +88,7 @@ def _answer(comparison: Comparison, runs: dict[str, Run]) -> Answer:
     detail = (
         f"On clean splits, {(clean['p_holm'] < ALPHA).sum():,} of {len(clean):,} tested pairs differ significantly."
     )
-    chart = rank_chart(ranking) if ranking and not ranking.leaky else None
-    return Answer("The best model of each run", detail=detail * bool(len(clean)), notes=notes, chart=chart)
+    return Answer("The best model of each run", detail=detail * bool(len(clean)), notes=notes)
 
 
 def _sentences(comparison: Comparison) -> list[Note]:

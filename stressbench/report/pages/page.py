@@ -70,9 +70,6 @@ class Page:
 def render(make_page: Callable[[], Page], figure_format: str = "svg") -> Report:
     with house_style():
         page = make_page()
-        if page.simulated:
-            for chart in page.charts:
-                chart.mark_simulated()
         suffixes = dict.fromkeys(["svg", figure_format])
         files = [(f"{chart.name}.{suffix}", chart, suffix) for chart in page.charts for suffix in suffixes]
         figures = {name: chart.as_file(suffix) for name, chart, suffix in files}

@@ -17,7 +17,8 @@ from stressbench.runs.run import Run
 
 def reproduction_report(claims: Sequence[Claim], runs: Mapping[str, Run], problems: Sequence[str]) -> Page:
     by_config = {config: list(own) for config, own in groupby(claims, lambda claim: claim.config)}
-    sections = [Section("Published, reproduced and strict", charts=list(claim_charts(claims)))]
+    simulated = [config for config in by_config if runs[config].manifest.dataset.about.simulated]
+    sections = [Section("Published, reproduced and strict", charts=list(claim_charts(claims, simulated)))]
     for config, own in by_config.items():
         table, facts = claims_table(own), provenance(runs[config])
         # The section's heading has the paper and the config.
@@ -25,7 +26,7 @@ def reproduction_report(claims: Sequence[Claim], runs: Mapping[str, Run], proble
         sections.append(
             Section(
                 config,
-                [" ".join([f"{own[0].paper}.", *dict.fromkeys(map(strict_protocol, own))])],
+                [" ".join([f"{own[0].paper.removesuffix('.')}.", *dict.fromkeys(map(strict_protocol, own))])],
                 notes=finding_notes(runs[config], (f for f in runs[config].findings if f.severity != "info")),
                 tables=[table],
                 facts={name: facts[name] for name in ("Data", "Seed", "Versions", "Inputs hash")},
@@ -39,9 +40,8 @@ def reproduction_report(claims: Sequence[Claim], runs: Mapping[str, Run], proble
         findings_heading="Problems",
         findings=[Note("error", "Problem.", problem) for problem in problems],
     )
-    simulated = all(runs[config].manifest.dataset.about.simulated for config in by_config)
     subtitle = f"{len(by_config)} config{'s' * (len(by_config) > 1)}, each with its own folder and report"
-    return Page("Reproduction", subtitle, simulated, answer, sections)
+    return Page("Reproduction", subtitle, len(simulated) == len(by_config), answer, sections)
 
 
 def _first_claim(claim: Claim) -> Note:

@@ -43,7 +43,10 @@ def run_page(run: Run) -> Page:
         Section("Methods", paragraphs, references=references),
         _provenance(run),
     ]
-    return Page(run.name, subtitle, data.about.simulated, answer, sections)
+    page = Page(run.name, subtitle, data.about.simulated, answer, sections)
+    for chart in page.charts:
+        chart.declaring(page.simulated)
+    return page
 
 
 def _drawn(focus: Focus, *makers: Callable[[Focus], Iterator[Chart]]) -> list[Chart]:
