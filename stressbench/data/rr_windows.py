@@ -60,4 +60,4 @@ def window_frame(cohort: Sequence[RRSeries], step: int = 1) -> pd.DataFrame:
 
 
 def window_table(about: About, frame: pd.DataFrame) -> RawTable:
-    return RawTable(about, frame, TARGET, subject="subject", time="time", window=WINDOW_S)
+    return RawTable(about, frame, TARGET, subject="subject", time="time", window=WINDOW_S, computed=True)
