@@ -1,6 +1,8 @@
 """A fold's model as a function of the table's own columns, in their own units."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -44,15 +46,28 @@ class BlackBox:
         return np.column_stack([column.values[rows] for column in self.columns])
 
     def predict(self, values: Matrix) -> Prediction:
-        by_name = {column.name: own for column, own in zip(self.columns, values.T, strict=True)}
-        inputs = np.column_stack([feature.make(by_name[feature.column]) for feature in self.fitted.prepared.inputs])
-        try:
-            return Prediction.of(self.fitted.classifier, inputs, len(self.dataset.classes))
-        except Exception as error:  # a model that fails here must not cost the run its results
-            raise UserError(f"the model failed on perturbed rows. {type(error).__name__}: {error}") from error
+        with _blaming_the_model():
+            return Prediction.of(self.fitted.classifier, self._inputs(values), len(self.dataset.classes))
 
-    def outputs(self, prediction: Prediction) -> Matrix:
-        """What LIME fits: probabilities or, for a model without them, 1 for the class that it names."""
-        if prediction.probabilities is None:
-            return np.eye(len(self.dataset.classes))[prediction.labels]
-        return prediction.probabilities
+    def outputs(self, values: Matrix) -> Matrix:
+        """What LIME fits: probabilities or, for a model without them, 1 for the class that it names.
+
+        This asks the model once, where `predict` asks for its labels and then for its scores.
+        """
+        classifier, one_hot = self.fitted.classifier, np.eye(len(self.dataset.classes))
+        with _blaming_the_model():
+            if hasattr(classifier, "predict_proba"):
+                return classifier.predict_proba(self._inputs(values)) @ one_hot[classifier.classes_]
+            return one_hot[classifier.predict(self._inputs(values))]
+
+    def _inputs(self, values: Matrix) -> Matrix:
+        by_name = {column.name: own for column, own in zip(self.columns, values.T, strict=True)}
+        return np.column_stack([feature.make(by_name[feature.column]) for feature in self.fitted.prepared.inputs])
+
+
+@contextmanager
+def _blaming_the_model() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # a model that fails here must not cost the run its results
+        raise UserError(f"the model failed on perturbed rows. {type(error).__name__}: {error}") from error

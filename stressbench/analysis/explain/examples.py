@@ -30,7 +30,7 @@ class Example:
         # Each row is predicted alone, so that nothing depends on which others are explained.
         values = box.values(np.array([row]))
         prediction = box.predict(values)
-        label, outputs = int(prediction.labels[0]), box.outputs(prediction)[0]
+        label, outputs = int(prediction.labels[0]), box.outputs(values)[0]
         fits = [explainer.fit(values[0], outputs, label, sample) for sample in range(seeds)]
         by_seed = np.array([fit.weights for fit in fits])
         weights = {

@@ -45,8 +45,7 @@ class Importance:
         if not len(places):
             return
         values = box.values(self._rows[places])
-        intact = box.predict(values)
-        outputs = box.outputs(intact)
+        intact, outputs = box.predict(values), box.outputs(values)
         for own in np.flatnonzero(places < MOST_LIME_ROWS):
             weights = explainer.fit(values[own], outputs[own], intact.labels[own], sample=0).weights
             for column, weight in zip(box.columns, weights, strict=True):

@@ -84,8 +84,8 @@ class Explainer:
         """The bins of the perturbed rows, and the model's outputs on them. The first is the explained row's place."""
 
         def predict(perturbed: Matrix) -> Matrix:
-            outputs = self._box.outputs(self._box.predict(perturbed))
-            self._samples[number] = np.asfortranarray(self._bins.discretize(perturbed)), outputs.copy()
+            outputs = self._box.outputs(perturbed)
+            self._samples[number] = np.asfortranarray(self._bins.discretize(perturbed)), outputs
             return outputs
 
         if number not in self._samples:

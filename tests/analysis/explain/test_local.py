@@ -47,8 +47,8 @@ def test_the_model_sees_only_values_that_a_column_can_take(cohort, monkeypatch):
     # A third of `c` sits at its floor, which makes a bin of one value.
     frame = cohort.assign(c=cohort["c"].clip(lower=cohort["c"].quantile(0.35)) + 100, d=1 + (cohort["d"] > -1))
     box, explainer = explainer_for(frame)
-    seen, predict = [], BlackBox.predict
-    monkeypatch.setattr(BlackBox, "predict", lambda self, values: seen.append(values) or predict(self, values))
+    seen, outputs = [], BlackBox.outputs
+    monkeypatch.setattr(BlackBox, "outputs", lambda self, values: seen.append(values) or outputs(self, values))
     for row in box.fold.test[:5]:
         explainer.fit(box.values([row])[0], np.array([0.5, 0.5]), 0, sample=0)
     [perturbed] = seen
