@@ -56,11 +56,11 @@ def lime_ratios(run: Run) -> Iterator[Ratio]:
             return [Example.of(box, explainer, row, seeds) for row in rows]
 
     theirs = median_of(3, lambda: call(plain))
-    for seeds, target in [(1, 5), (settings.seeds, None)]:
+    for seeds in (1, settings.seeds):
         ours = median_of(3, lambda seeds=seeds: call(lambda: shared(seeds)))
         names = [column.name for column in box.columns]
         weights = [example.weights.set_index("feature")["weight"][names] for example in ours.result]
         # The two draw different samples; the tests compare weights on the same ones.
         assert np.abs(np.subtract(weights, theirs.result)).mean() < 0.025
         job = f"{ROWS} LIME explanations of the SWELL k-NN, from {seeds} sample{'s' * (seeds > 1)} each"
-        yield Ratio(job, "a lime loop, 1 sample each", theirs, ours, target)
+        yield Ratio(job, "a lime loop, 1 sample each", theirs, ours, 5)

@@ -14,20 +14,28 @@ from stressbench.report.focus import Focus, among
 from stressbench.runs.run import HeldOut
 
 MOST_SPLITS = 4
+MOST_LEADERS = 6
 MOST_NAMED_SUBJECTS = 36
 MOST_POINTS = 300
 
 
 def score_charts(focus: Focus) -> Iterator[Chart]:
+    """The first is short enough for the first screen."""
+    if len(focus.models(focus.lead)) > MOST_LEADERS and focus.lead not in focus.leaky:
+        yield _scores_on(focus, focus.lead, "best_scores", MOST_LEADERS)
     for position, split in enumerate(focus.splits[:MOST_SPLITS], 1):
-        scores = focus.scores(split)
-        shown = scores.groupby("baseline").head(MOST_ROWS)
-        yield intervals(shown, focus.metric).chart(
-            f"scores_{position}",
-            f"Scores on {focus.name(split)}",
-            f"Mean {focus.metric} over folds, with its 95% interval. Baselines are grey."
-            f"{among(len(shown), len(scores), 'models')}{focus.caveat(split)}",
-        )
+        yield _scores_on(focus, split, f"scores_{position}", MOST_ROWS)
+
+
+def _scores_on(focus: Focus, split: str, name: str, most: int) -> Chart:
+    scores = focus.scores(split)
+    shown = scores.groupby("baseline").head(most)
+    return intervals(shown, focus.metric).chart(
+        name,
+        f"Scores on {focus.name(split)}",
+        f"Mean {focus.metric} over folds, with its 95% interval. Baselines are grey."
+        f"{among(len(shown), len(scores), 'models')}{focus.caveat(split)}",
+    )
 
 
 def intervals(scores: pd.DataFrame, metric: str) -> Rows:

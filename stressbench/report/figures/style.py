@@ -37,6 +37,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.linewidth": 0.6,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
+    "xtick.major.pad": 5.5,  # clear of the other axis's first label
     "axes.edgecolor": GREY,
     "grid.color": FAINT,
     "grid.linewidth": 0.6,

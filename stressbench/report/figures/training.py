@@ -13,7 +13,8 @@ from stressbench.report.figures.canvas import MOST_ROWS, MOST_SERIES, Key, Plot,
 from stressbench.report.figures.style import BLUE, GREEN, ORANGE, Chart
 from stressbench.report.focus import Focus, among
 
-MOST_OF_A_KIND = 3
+MOST_SEARCHES = 3
+MOST_SWEEPS = 6
 MOST_EPOCH_POINTS = 200
 # Values that span this factor go on a logarithmic axis.
 WIDE_RANGE = 50
@@ -66,7 +67,7 @@ def search_charts(focus: Focus) -> Iterator[Chart]:
     if (searches := focus.detail("searches")) is None:
         return
     searched = [model for model in focus.varied(focus.lead) if model in set(searches["model"])]
-    for position, model in enumerate(searched[:MOST_OF_A_KIND], 1):
+    for position, model in enumerate(searched[:MOST_SEARCHES], 1):
         means = searches[searches["model"] == model].groupby("parameters", sort=False)["validation_score"].mean()
         if (means := means.dropna()).empty:
             continue
@@ -85,12 +86,12 @@ def sweep_charts(focus: Focus) -> Iterator[Chart]:
     for model, score in focus.scores(split)["score"].dropna().items():
         if (record := manifest.models[model]).sweep:
             by_keys.setdefault(tuple(record.sweep), []).append((record.origin, record.sweep, score))
-    for position, points in enumerate(islice(by_keys.values(), MOST_OF_A_KIND), 1):
+    for position, points in enumerate(islice(by_keys.values(), MOST_SWEEPS), 1):
         canvas, note = _curves(points, focus.metric)
         caption = f"The held-out score at each value.{note}{focus.caveat(split)}"
         yield canvas.chart(f"sweep_{position}", f"The sweep on {focus.name(split)}", caption)
     origins = dict.fromkeys(manifest.splits[own].origin for own in focus.splits if manifest.splits[own].sweep)
-    for position, origin in enumerate(islice(origins, MOST_OF_A_KIND), 1):
+    for position, origin in enumerate(islice(origins, MOST_SWEEPS), 1):
         splits = [own for own in focus.splits if manifest.splits[own].origin == origin]
         points = [
             (model, manifest.splits[own].sweep, score)
