@@ -40,7 +40,7 @@ def run_score_charts(comparison: Comparison, simulated: Collection[str]) -> Iter
                 f"{own['dataset'].iloc[0]}: means over folds, with 95% intervals. Baselines are grey."
                 f"{among(len(shown), len(own), 'models')}{f' {LEAKY_NOTE}' * bool(leaky)}",
             )
-            .declaring(own["dataset"].iloc[0] in simulated)
+            .mark_simulated(own["dataset"].iloc[0] in simulated)
         )
 
 
@@ -54,7 +54,7 @@ def family_charts(comparison: Comparison, simulated: Collection[str]) -> Iterato
         if len(own := means[[name.rpartition("/")[2] not in BASELINES for name in means.index]]):
             title = f"{pairs['dataset'].iloc[0]}, {marked(pairs['split'].iloc[0], pairs['leaky'].any())}"
             charts = differences(pairs, str(own.idxmax()), f"differences_{position}", f"Paired differences: {title}")
-            yield from (chart.declaring(pairs["dataset"].iloc[0] in simulated) for chart in charts)
+            yield from (chart.mark_simulated(pairs["dataset"].iloc[0] in simulated) for chart in charts)
 
 
 def rank_chart(ranking: Ranking) -> Chart:
@@ -101,4 +101,4 @@ def claim_charts(claims: Sequence[Claim], simulated: Collection[str]) -> Iterato
         stand_in = " Run on stand-in data, which neither confirm nor refute it." * (own[0].verdict == "stand-in data")
         paper = own[0].paper.removesuffix(".")
         caption = f"{paper}.{stand_in}{among(len(shown), len(own), 'figures')}{f' {LEAKY_NOTE}' * leaky}"
-        yield canvas.chart(f"claims_{position}", config, caption).declaring(config in simulated)
+        yield canvas.chart(f"claims_{position}", config, caption).mark_simulated(config in simulated)

@@ -1,6 +1,6 @@
 """Where the models go wrong: confusions, ROC and calibration curves, and one recording from start to end."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -165,7 +165,7 @@ def recording_charts(focus: Focus) -> Iterator[Chart]:
         )
 
 
-def _recording(seconds: Vector, answers: Answers, classes: list[object]) -> Rows:
+def _recording(seconds: Vector, answers: Answers, classes: Sequence[object]) -> Rows:
     since = seconds - seconds.min()
     unit, length = next(
         pair for pair in [("days", 86400), ("h", 3600), ("min", 60), ("s", 0)] if since.max() > 4 * pair[1]

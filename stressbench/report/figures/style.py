@@ -69,7 +69,7 @@ class Chart:
     caption: str
     figure: Figure
 
-    def declaring(self, simulated: bool) -> Self:
+    def mark_simulated(self, simulated: bool = True) -> Self:
         """A figure travels without its page, so it says itself where it shows simulated data."""
         if simulated:
             self.figure.text(0.995, 0.5, "simulated data", color=GREY, size=6, rotation=90, ha="right", va="center")

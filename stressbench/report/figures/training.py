@@ -86,7 +86,8 @@ def sweep_charts(focus: Focus) -> Iterator[Chart]:
     for model, score in focus.scores(split)["score"].dropna().items():
         if (record := manifest.models[model]).sweep:
             by_keys.setdefault(tuple(record.sweep), []).append((record.origin, record.sweep, score))
-    for position, points in enumerate(islice(by_keys.values(), MOST_SWEEPS), 1):
+    curves = (points for points in by_keys.values() if len(points) > 1)
+    for position, points in enumerate(islice(curves, MOST_SWEEPS), 1):
         canvas, note = _curves(points, focus.metric)
         caption = f"The held-out score at each value.{note}{focus.caveat(split)}"
         yield canvas.chart(f"sweep_{position}", f"The sweep on {focus.name(split)}", caption)
@@ -120,7 +121,8 @@ def _curves(points: list[tuple[str, dict[str, Any], float]], measure: str) -> tu
     if all(type(value) in (int, float) for value in values):
         plot = Plot(along, measure, named)
         for label, key in zip(best, keys, strict=True):
-            plot.dots(*zip(*sorted(lines[label]), strict=True), key, linestyle="-", markersize=3.5)
+            x, y = np.transpose(sorted(lines[label]))
+            plot.dots(x, y, key, linestyle="-", markersize=3.5)
         if min(values) > 0 and max(values) >= WIDE_RANGE * min(values):
             plot.logarithmic_x(min(values), max(values) * 0.999)
         elif all(isinstance(value, int) for value in values):

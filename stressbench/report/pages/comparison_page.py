@@ -36,7 +36,7 @@ def comparison_page(comparison: Comparison, runs: Sequence[Run]) -> Page:
     method = list(filter(None, [tests_used(comparison.pairs["test"]), ranked * bool(ranking)]))
     sources = dict.fromkeys(f"{a.name}: {a.citation}" for run in runs if (a := run.manifest.dataset.about).citation)
     simulated = [about.name for run in runs if (about := run.manifest.dataset.about).simulated]
-    ranks = [rank_chart(ranking).declaring(bool(simulated))] if ranking else []
+    ranks = [rank_chart(ranking).mark_simulated(bool(simulated))] if ranking else []
     # A diagram that rests on leaky splits does not lead.
     leading, later = ([], ranks) if ranking and ranking.leaky else (ranks, [])
     sections = [

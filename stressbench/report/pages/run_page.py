@@ -45,7 +45,7 @@ def run_page(run: Run) -> Page:
     ]
     page = Page(run.name, subtitle, data.about.simulated, answer, sections)
     for chart in page.charts:
-        chart.declaring(page.simulated)
+        chart.mark_simulated(page.simulated)
     return page
 
 
