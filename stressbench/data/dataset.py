@@ -132,8 +132,11 @@ class Dataset:
     @cached_property
     def has_copies(self) -> bool:
         """Whether equal rows count as copies of one record, and not as people who answered alike."""
-        if self.one_row_per_person:
-            return False
+        return not self.one_row_per_person and self.may_hold_copies
+
+    @cached_property
+    def may_hold_copies(self) -> bool:
+        """Whether some rows are equal, although the columns allow many more rows than the table has."""
         distinct = int(self.patterns.max()) + 1
         if distinct == len(self) or distinct < FEWEST_DISTINCT_ROWS:
             return False

@@ -3,28 +3,23 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import ndtri
+import pandas as pd
 
+from stressbench.analysis.audit import likeness
 from stressbench.analysis.audit.folds import how_to_separate, sides
-from stressbench.arrays import Mask, Matrix, Rows, Vector
+from stressbench.arrays import Rows, Vector
 from stressbench.components.splits.folds import Fold
 from stressbench.data.dataset import Dataset
 from stressbench.engine.plan import Plan
 from stressbench.runs.findings import Finding
 
-PROBES = 100  # test rows to look up
-FEWEST_PROBES = 20
-REFERENCE_ROWS = 60_000  # training rows to look among
-FEWEST_ROWS = 60
-MOST_COLUMNS = 40
-FEWEST_VALUES = 16  # a column with fewer puts unrelated rows close together
-FEWEST_DIMENSIONS = 3  # and so does a table with fewer independent directions
-# A direction counts among those with this variance, and is left out as rounding below the second.
-CLEAR_VARIANCE, LEAST_VARIANCE = 0.2, 0.02
-# A near-copy is at most CLOSENESS times as far away as the CROWD-th nearest row. In few dimensions
-# it must be closer still, so that independent rows have one with no more than this CHANCE.
-CROWD, CLOSENESS, CHANCE = 32, 0.2, 0.02
+PROBES, FEWEST_PROBES = 400, 20  # test rows to look up
+REFERENCE_ROWS = 20_000  # training rows to look among
+MOST_FOLDS = 20
 ALARMING_SHARE = 0.3
+FEWEST_FOR_A_PATH = 200  # in a smaller table, a row's neighbours reach to its edge
+# The share of the table between a row and its nearest neighbour. Shuffling makes it 0.29, or 0.1 within three classes.
+SHUFFLED_DISTANCE = 0.08
 
 
 def window_overlap(plan: Plan) -> Iterator[Finding]:
@@ -34,7 +29,8 @@ def window_overlap(plan: Plan) -> Iterator[Finding]:
         if dataset.subjects and not any((train * test).any() for train, test in sides(dataset.subjects.codes, folds)):
             continue
         if dataset.time is None or dataset.window is None:
-            evidence = _by_features(dataset, folds)
+            order = np.lexsort([dataset.series] if dataset.time is None else [dataset.time, dataset.series])
+            evidence = _by_order(dataset, order, folds) or _by_neighbours(dataset, order, folds)
         else:
             # One clock for all, on which recordings lie more than a window apart.
             clock = dataset.time + dataset.series * (np.ptp(dataset.time) + 2 * dataset.window)
@@ -58,56 +54,47 @@ def _by_clock(clock: Vector, window: float, folds: Sequence[Fold]) -> str | None
     return None
 
 
-def _by_features(dataset: Dataset, folds: Sequence[Fold]) -> str | None:
-    rng, probed = np.random.default_rng(0), []
-    for fold in folds[:FEWEST_PROBES]:
-        probed.append(_have_near_copies(dataset, fold, rng))
-        if sum(map(len, probed)) >= PROBES:
-            break
-    found = np.concatenate(probed)
-    if len(found) < FEWEST_PROBES or found.mean() < ALARMING_SHARE:
+def _by_order(dataset: Dataset, order: Rows, folds: Sequence[Fold]) -> str | None:
+    if not likeness.follow_on(dataset, order):
         return None
-    return f"{found.sum()} of {len(found)} sampled test rows have a near-copy in training, as overlapping windows do"
+    beside = tested = 0
+    for fold in folds[:MOST_FOLDS]:
+        is_trained, has_neighbour = np.ones(len(order), dtype=bool), np.zeros(len(order), dtype=bool)
+        is_trained[fold.test] = is_trained[fold.unused] = False
+        has_neighbour[order[1:]] = is_trained[order[:-1]]
+        has_neighbour[order[:-1]] |= is_trained[order[1:]]
+        beside, tested = beside + has_neighbour[fold.test].sum(), tested + len(fold.test)
+    if beside < ALARMING_SHARE * tested:
+        return None
+    return (
+        f"Each row follows on from the last {'of the file' if dataset.time is None else 'in time'}, as overlapping "
+        f"windows do, and {beside / tested:.0%} of test rows lie next to a training row"
+    )
 
 
-def _have_near_copies(dataset: Dataset, fold: Fold, rng: np.random.Generator) -> Mask:
-    train = fold.train
-    probes = rng.choice(fold.test, min(PROBES, len(fold.test)), replace=False)
-    sample = rng.choice(train, min(REFERENCE_ROWS, len(train)), replace=False)
-    beside = train.take(np.searchsorted(train, probes) + np.array([[-1], [0]]), mode="clip")
-    reference = np.union1d(sample, beside)
-    points = _whitened(dataset, np.concatenate([probes, reference]))
-    if len(reference) < FEWEST_ROWS or points.shape[1] < FEWEST_DIMENSIONS:
-        return np.zeros(0, dtype=bool)
-    asked, known = points[: len(probes)], points[len(probes) :]
-    squared = asked @ (-2 * known.T)
-    squared += (known**2).sum(axis=1)
-    squared += (asked**2).sum(axis=1)[:, None]
-    squared[squared < 1e-9] = np.inf  # exact copies have a check of their own
-    nearest = squared.argmin(axis=1)
-    least = squared[np.arange(len(probes)), nearest]
-    squared.partition(CROWD - 1, axis=1)
-    closeness = min(CLOSENESS, (CHANCE / CROWD) ** (1 / points.shape[1]))
-    stands_out = (least < closeness**2 * squared[:, CROWD - 1]) & np.isfinite(squared[:, CROWD - 1])
-    # Windows that overlap less do not stand out, but in a file in time order they are each other's nearest.
-    is_next_row = np.abs(reference[nearest] - probes) == 1
-    return stands_out | is_next_row if is_next_row.mean() > 0.5 else stands_out
+def _by_neighbours(dataset: Dataset, order: Rows, folds: Sequence[Fold]) -> str | None:
+    near = _look_up(dataset, folds)
+    if len(near) < FEWEST_PROBES:
+        return None
+    if (copied := likeness.have_near_copies(near)).mean() >= ALARMING_SHARE:
+        return f"{copied.sum()} of {len(near)} sampled test rows have a near-copy in training"
+    # Where similar rows stand together, their order has already told people from windows, and more surely.
+    places = np.argsort(order) / len(order)
+    is_shuffled = np.median(np.abs(places[near["row"]] - places[near["nearest"]])) > SHUFFLED_DISTANCE
+    if is_shuffled and len(order) >= FEWEST_FOR_A_PATH and likeness.lie_on_a_path(near):
+        return (
+            f"{len(near)} sampled test rows lie closer to training rows than chance allows, "
+            "as overlapping windows or one person's rows do"
+        )
+    return None
 
 
-def _whitened(dataset: Dataset, rows: Rows) -> Matrix:
-    """Uncorrelated normal scores of the continuous columns, so that neither skew nor correlation looks like overlap."""
-    scores = []
-    for column in dataset.columns:
-        if column.categories is not None:
-            continue
-        _, places, counts = np.unique(column.values[rows], return_inverse=True, return_counts=True)
-        if len(counts) >= FEWEST_VALUES and counts.max() < len(rows) / 2:
-            scores.append(ndtri((counts.cumsum() - counts / 2) / len(rows))[places])
-        if len(scores) == min(MOST_COLUMNS, len(rows) // 4):
+def _look_up(dataset: Dataset, folds: Sequence[Fold]) -> pd.DataFrame:
+    rng, found, left = np.random.default_rng(0), [], PROBES
+    for fold in folds[:MOST_FOLDS]:
+        probes = rng.choice(fold.test, min(left, len(fold.test)), replace=False)
+        reference = rng.choice(fold.train, min(REFERENCE_ROWS, fold.n_train), replace=False)
+        found.append(likeness.neighbours_of(dataset, probes, reference))
+        if not (left := left - len(probes)):
             break
-    if len(scores) < FEWEST_DIMENSIONS:
-        return np.empty((len(rows), 0))
-    matrix = np.array(scores)
-    variances, directions = np.linalg.eigh(np.cov(matrix))
-    kept = (variances > LEAST_VARIANCE) & (variances[-FEWEST_DIMENSIONS] > CLEAR_VARIANCE)
-    return matrix.T @ (directions[:, kept] / np.sqrt(variances[kept]))
+    return pd.concat(found, ignore_index=True)

@@ -40,6 +40,11 @@ def sliding_windows(step, length=200, rows=1500):
     return pd.DataFrame(means, columns=list("abcdefgh")).assign(label=np.arange(rows) // 100 % 2)
 
 
+def moving_averages(length, columns, rows=600):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(rows + length - 1, columns))).add_prefix("f")
+    return noise.rolling(length).mean().dropna().assign(label=np.arange(rows) // 50 % 2)
+
+
 def questionnaire(rows=600, items=20):
     rng = np.random.default_rng(0)
     answers = np.digitize(rng.normal(size=(rows, 1)) + rng.normal(size=(rows, items)), [-1, 0, 1])
@@ -72,6 +77,44 @@ def test_window_overlap_without_subject_or_time():
     assert not found("window-overlap", sliding_windows(step=200))
 
 
+@pytest.mark.parametrize(("length", "columns"), [(6, 1), (6, 2), (6, 8), (6, 50), (2, 3), (30, 2), (60, 3)])
+def test_window_overlap_in_file_order(length, columns):
+    assert severities("window-overlap", moving_averages(length, columns)) == ["error"]
+    assert not found("window-overlap", moving_averages(length, columns, rows=200 * length)[::length])
+
+
+@pytest.mark.parametrize(("length", "columns"), [(30, 4), (30, 5), (30, 20), (100, 5)])
+def test_heavy_overlap_in_a_shuffled_file(length, columns):
+    assert found("window-overlap", moving_averages(length, columns).sample(frac=1, random_state=0))
+
+
+def test_a_time_without_a_window_puts_the_rows_in_order():
+    frame = moving_averages(6, 2).assign(time=10 * np.arange(600)).sample(frac=1, random_state=0)
+    assert "in time" in found("window-overlap", frame, BY_ROW)[0].message
+    # The windows still overlap, but not across a gap between blocks of time.
+    assert not found("window-overlap", frame)
+
+
+@pytest.mark.parametrize("columns", [["a"], ["a", "b"], FEATURES])
+@pytest.mark.parametrize("by", ["a", "label", ["label", "a"]])
+def test_sorted_rows_are_no_overlap(columns, by):
+    assert not found("window-overlap", plain_rows(subjects=20, effect=3).sort_values(by), features=columns)
+
+
+@pytest.mark.parametrize("individuality", [1, 3, 6])
+@pytest.mark.parametrize("rows_each", [2, 3, 10, 100])
+def test_personal_baselines_are_no_overlap(rows_each, individuality):
+    frame = make_cohort(600 // rows_each, rows_each, individuality=individuality)
+    assert not found("window-overlap", frame.drop(columns=["subject", "time"]))
+    assert not found("window-overlap", frame.sample(frac=1, random_state=0), BY_ROW)
+
+
+def test_columns_computed_from_two_others_are_no_overlap():
+    a, b = np.exp(np.random.default_rng(0).normal(0, 0.5, (2, 600)))
+    frame = pd.DataFrame({"a": a, "b": b, "ratio": a / b, "gap": abs(a - b), "top": np.maximum(a, b)})
+    assert not found("window-overlap", frame.assign(label=np.arange(600) % 2))
+
+
 def test_rows_copied_with_a_little_noise_are_near_copies():
     rows = plain_rows(subjects=12)
     jittered = rows.assign(**{name: rows[name] + np.random.default_rng(1).normal(0, 0.01, 360) for name in FEATURES})
@@ -88,10 +131,41 @@ def test_duplicate_rows():
 
 
 def test_people_who_answered_alike_are_no_copies():
-    copied = pd.concat([plain_rows()] * 2, ignore_index=True)
-    assert severities("duplicate-rows", copied.assign(participant=np.arange(360) + 500), BY_ROW) == ["info"]
     few_questions = questionnaire(items=5).drop(columns="age").assign(label=np.arange(600) % 2)
     assert severities("duplicate-rows", few_questions, BY_ROW) == ["info"]
+    assert severities("duplicate-rows", few_questions.assign(participant=np.arange(600) + 500)) == ["info"]
+    assert severities("duplicate-rows", few_questions.assign(subject=np.arange(600) // 6)) == ["info"]
+
+
+@pytest.mark.parametrize("name", ["id", "record_id", "subject"])
+def test_copies_with_unique_ids_get_a_warning(name):
+    copied = pd.concat([plain_rows()] * 2, ignore_index=True)
+    (finding,) = found("duplicate-rows", copied.assign(**{name: np.arange(360)}))
+    assert (finding.severity, finding.is_leak) == ("warning", False)
+    assert "delete the id column" in finding.message
+
+
+def test_copies_under_another_subjects_id_make_a_split_leaky(cohort):
+    (finding,) = found("duplicate-rows", pd.concat([cohort, cohort.assign(subject=cohort["subject"] + "x")]), "loso")
+    assert (finding.severity, finding.split, finding.is_leak) == ("error", "s", True)
+    assert "360 of 360" in finding.message
+    assert severities("duplicate-rows", pd.concat([cohort] * 2), "loso") == ["warning"]
+    cohort.loc[::20, FEATURES] = 0  # a dead sensor
+    assert severities("duplicate-rows", cohort, "loso") == ["warning"]
+
+
+def test_copies_on_a_models_own_features():
+    def findings(frame, features):
+        config = {"dataset": table_of(frame), "models": {"all": "knn", "some": {"type": "knn", "features": features}}}
+        return audit_plan(make_plan(load_config(config).experiment))
+
+    copied = pd.concat([plain_rows()] * 2).assign(e=np.random.default_rng(1).normal(size=360))
+    (finding,) = [finding for finding in findings(copied, FEATURES) if finding.code == "duplicate-rows"]
+    assert finding.is_leak
+    assert "on the features of some" in finding.message
+    assert findings(plain_rows().round(1), ["a", "b"]) == []
+    traits = make_cohort(30, 4).assign(c=np.arange(120) // 4 * 7 % 31, d=np.arange(120) // 4 * 11 % 37)
+    assert findings(traits, ["c", "d"]) == []
 
 
 @pytest.mark.parametrize("words", [False, True])
@@ -201,7 +275,12 @@ def test_clean_tables_rarely_get_a_leakage_warning():
     others = ("no-skill", "missing-class", "sentinel-values")
     alarms = {}
     for seed in range(200):
-        findings = run_on(clean_table(seed), ["knn"], out=f"run{seed}", metrics="accuracy").findings
+        table = clean_table(seed)
+        # Of the checks that count here, only `time-confound` needs scores, and it needs a time too.
+        if "time" in table:
+            findings = run_on(table, ["knn"], out=f"run{seed}", metrics="accuracy").findings
+        else:
+            findings = audit_plan(plan_of(table))
         if codes := [found.code for found in findings if found.severity != "info" and found.code not in others]:
             alarms[seed] = codes
     assert len(alarms) <= 4, alarms
