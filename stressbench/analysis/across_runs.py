@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from stressbench.analysis.comparisons import Entrant, as_table, compare_paired, comparison_row, leader
+from stressbench.analysis.pairing import Pairing
 from stressbench.analysis.scheme import Test
 from stressbench.analysis.sentences import p_value
 from stressbench.analysis.significance import ALPHA, Difference, friedman
@@ -63,18 +64,23 @@ def compare_runs(runs: Sequence[Run], metric: Metric, test: Test = "auto") -> Co
     names = _names(runs)
     prefixes = {run: f"{name}/" * (len(runs) > 1) for run, name in names.items()}
     splits = {run: scored_splits(run, metric) for run in runs}
+    pairing = Pairing(runs)
     groups: dict[tuple[object, ...], list[Scored]] = {}
     for own in splits.values():
         # Two splits of one run may have the same folds, and are still reported apart.
         seen: Counter[object] = Counter()
         for scored in own:
-            key = tuple(_pairing(scored).values())
+            key = pairing.key(scored)
             seen[key] += 1
             groups.setdefault((key, seen[key]), []).append(scored)
     paired = {pair for group in groups.values() for pair in combinations([scored.run for scored in group], 2)}
     headlines = [min(own, key=lambda scored: scored.leaky) for own in splits.values()]
     leaders = {scored: _leader(scored, prefixes[scored.run]) for scored in headlines}
-    unpaired = [_side_by_side(a, b, leaders) for a, b in combinations(headlines, 2) if (a.run, b.run) not in paired]
+    unpaired = [
+        _side_by_side(a, b, leaders, pairing.obstacle(a, b))
+        for a, b in combinations(headlines, 2)
+        if (a.run, b.run) not in paired
+    ]
     scores = [
         {"run": names[run], "dataset": run.manifest.dataset.about.name} | scored.summary_row(model)
         for run, own in splits.items()
@@ -83,7 +89,7 @@ def compare_runs(runs: Sequence[Run], metric: Metric, test: Test = "auto") -> Co
     ]
     families = [as_table(compare_paired(group, prefixes, test)) for group in groups.values()]
     families.sort(key=lambda pairs: bool(pairs["leaky"].any()))
-    return Comparison(pd.DataFrame(scores), families, as_table(unpaired), _rank(headlines))
+    return Comparison(pd.DataFrame(scores), families, as_table(unpaired), _rank(headlines, pairing))
 
 
 def _names(runs: Sequence[Run]) -> dict[Run, str]:
@@ -94,34 +100,22 @@ def _names(runs: Sequence[Run]) -> dict[Run, str]:
     return {run: run.folder.relative_to(parent).as_posix() for run in runs}
 
 
-def _pairing(scored: Scored) -> dict[str, object]:
-    """What two splits must share, under the reason to give where they do not."""
-    manifest = scored.run.manifest
-    uses_positive = scored.metric.needs_positive or scored.metric.type == "roc_auc"
-    return {
-        "the runs have different rows or labels": manifest.dataset.rows_hash,
-        "the runs have different folds (another split or seed)": manifest.splits[scored.split].folds_hash,
-        "the runs have different positive classes": manifest.dataset.positive if uses_positive else None,
-    }
-
-
 def _leader(scored: Scored, prefix: str) -> Entrant:
     run = scored.run
     return leader([Entrant(prefix + m, scored.score(m), is_baseline(run, m), scored.leaky) for m in scored.models])
 
 
-def _side_by_side(a: Scored, b: Scored, leaders: dict[Scored, Entrant]) -> dict[str, Any]:
-    reason = next(reason for reason, value in _pairing(a).items() if _pairing(b)[reason] != value)
+def _side_by_side(a: Scored, b: Scored, leaders: dict[Scored, Entrant], reason: str) -> dict[str, Any]:
     difference = Difference.untested(leaders[a].score.mean - leaders[b].score.mean, reason)
     return comparison_row([a, b], leaders[a], leaders[b], difference)
 
 
-def _rank(headlines: Sequence[Scored]) -> Ranking | None:
+def _rank(headlines: Sequence[Scored], pairing: Pairing) -> Ranking | None:
     """Rank the models that every dataset has. Each dataset counts once, with a clean split where it has one."""
-    by_dataset: dict[str, list[Scored]] = {}
+    by_dataset: dict[Run, list[Scored]] = {}
     for scored in sorted(headlines, key=lambda scored: scored.leaky):
-        chosen = by_dataset.setdefault(scored.run.manifest.dataset.rows_hash, [])
-        if not chosen or _pairing(chosen[0]) == _pairing(scored):
+        chosen = by_dataset.setdefault(pairing.dataset_of[scored.run], [])
+        if not chosen or pairing.key(chosen[0]) == pairing.key(scored):
             chosen.append(scored)
     scores = pd.DataFrame(
         {m: own.score(m).mean for own in reversed(chosen) for m in own.models if not is_baseline(own.run, m)}

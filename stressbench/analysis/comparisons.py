@@ -1,7 +1,7 @@
 """Test the differences between models that were scored on the same folds."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, get_args
 
@@ -21,6 +21,8 @@ COLUMNS = [
 ]
 # With more, only the pairs that hold the leader or a baseline are listed.
 MOST_MODELS_FOR_ALL_PAIRS = 30
+# A majority baseline this far below the largest class was tipped by the rows that were held out.
+TIPPED = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Entrant:
     score: Score
     is_baseline: bool
     leaky: bool
+    fell_to: float | None = None  # a baseline's own score, where the largest class stands in for it
 
 
 def compare_within(run: Run) -> pd.DataFrame:
@@ -62,7 +65,9 @@ def comparison_row(
     metric, means, leaky = splits[0].metric.type, (a.score.mean, b.score.mean), a.leaky or b.leaky
     split = " / ".join(dict.fromkeys(scored.split for scored in splits))
     dataset = " / ".join(dict.fromkeys(scored.run.manifest.dataset.about.name for scored in splits))
-    sentence = comparison_sentence((a.name, b.name), means, found, p_holm, metric, leaky)
+    fallen = {one.name: one.fell_to for one in (a, b) if one.fell_to is not None}
+    measure = " / ".join(dict.fromkeys(scored.measure for scored in splits))
+    sentence = comparison_sentence((a.name, b.name), means, found, p_holm, measure, leaky, fallen)
     values = [split, metric, a.name, b.name, *found, p_holm, *means, leaky, dataset, sentence]
     return dict(zip(COLUMNS, values, strict=True))
 
@@ -80,7 +85,16 @@ def _entrants(group: Sequence[Scored], prefixes: dict[Run, str], scheme: Scheme)
                 baselines[model] = Entrant(model, score, True, scored.leaky)
             elif not np.array_equal(baselines[model].score.by_fold, score.by_fold, equal_nan=True):
                 baselines[name] = Entrant(name, score, True, scored.leaky)
-    return [*own, *baselines.values()]
+    return [*own, *_no_lower_than_chance(baselines, group[0].largest_class(scheme))]
+
+
+def _no_lower_than_chance(baselines: dict[str, Entrant], largest: Score) -> list[Entrant]:
+    """Any model beats a baseline that the split has driven towards 0, so the largest class stands in for it."""
+    is_tipped = "majority" in baselines and baselines["majority"].score.mean < largest.mean - TIPPED
+    return [
+        replace(one, score=largest, fell_to=one.score.mean) if is_tipped and one.score.mean < largest.mean else one
+        for one in baselines.values()
+    ]
 
 
 def _pairs(entrants: list[Entrant]) -> list[tuple[Entrant, Entrant]]:

@@ -1,6 +1,6 @@
 """From how a split was made to the interval and the test that fit it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self, TypeAlias
 
@@ -42,6 +42,7 @@ class Scheme:
     rows: Rows
     units: Labels
     folds_are_samples: bool = True
+    is_pooled: bool = False
 
     @classmethod
     def of(cls, run: Run, split: str) -> Self:
@@ -55,6 +56,11 @@ class Scheme:
         sizes = folds["n_train"].to_numpy(), folds["n_test"].to_numpy()
         return cls(*sizes, folds["repeat"].nunique(), independent, held_out.row, units, are_samples)
 
+    def pooled(self) -> Self:
+        """All predictions as one fold, for a metric that no single fold defines."""
+        n_train, n_test = self.n_train.mean(keepdims=True).astype(int), self.n_test.sum(keepdims=True)
+        return replace(self, n_train=n_train, n_test=n_test, is_pooled=True)
+
     @property
     def uses_folds(self) -> bool:
         return len(self.n_test) > 1 and self.folds_are_samples
@@ -66,9 +72,12 @@ class Scheme:
         is_by_person = self.independent == "subjects" and len(self.n_test) == self._n_units and self.repeats == 1
         return f"corrected t-test over {'subjects' if is_by_person else 'folds'}"
 
+    def by_fold(self, held_out: HeldOut, metric: Metric) -> Vector:
+        return np.array([metric.score(held_out.take(fold).answers) for fold in self._folds])
+
     def score(self, held_out: HeldOut, metric: Metric, by_fold: Vector | None = None) -> Score:
-        if by_fold is None:
-            by_fold = np.array([metric.score(held_out.take(fold).answers) for fold in self._folds])
+        if by_fold is None or self.is_pooled:
+            by_fold = self.by_fold(held_out, metric)
         defined = ~np.isnan(by_fold)
         if not defined.any():
             return Score(np.nan, by_fold, np.empty(0), None)
@@ -104,7 +113,7 @@ class Scheme:
     def _test(self, a: Score, b: Score) -> Difference:
         difference = a.mean - b.mean
         if np.isnan(difference):
-            return Difference.untested(difference, "the metric is undefined on every fold")
+            return Difference.untested(difference, "the metric is undefined on the test rows")
         if a.correct is not None and b.correct is not None and (a.correct != b.correct).any():
             only_a, only_b = int((a.correct > b.correct).sum()), int((b.correct > a.correct).sum())
             return significance.mcnemar(only_a, only_b, len(a.correct))

@@ -1,6 +1,7 @@
 """Results as sentences that can go into a paper."""
 
 import math
+from collections.abc import Mapping
 
 from stressbench.analysis.significance import ALPHA, IDENTICAL, Difference
 
@@ -20,14 +21,24 @@ def with_interval(value: float, low: float, high: float) -> str:
 
 
 def comparison_sentence(
-    names: tuple[str, str], means: tuple[float, float], found: Difference, p_holm: float, metric: str, leaky: bool
+    names: tuple[str, str],
+    means: tuple[float, float],
+    found: Difference,
+    p_holm: float,
+    metric: str,
+    leaky: bool,
+    fallen: Mapping[str, float],
 ) -> str:
-    """The higher score comes first."""
+    """The higher score comes first. `fallen` has the own scores of baselines that the largest class stands in for."""
     if found.difference < 0:
         names, means = names[::-1], means[::-1]
         found = found._replace(difference=-found.difference, ci_low=-found.ci_high, ci_high=-found.ci_low)
     (a, b), scores = names, f"{means[0]:z.3f} against {means[1]:z.3f}"
-    ending = f", {LEAKY_CAVEAT}." if leaky else "."
+    ending = f", {LEAKY_CAVEAT}" * leaky
+    if fallen:
+        own = ", and ".join(f"{name}, which the split drove to {score:z.3f}" for name, score in fallen.items())
+        ending += f"; always answering the largest class stands in for {own}"
+    ending += "."
     if found.test == IDENTICAL.test:
         return f"{a} and {b} had identical {metric} ({means[0]:z.3f}), so there is no difference to test{ending}"
     if math.isnan(found.p):

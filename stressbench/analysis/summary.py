@@ -1,11 +1,13 @@
 """Each model's score on each split, with its interval."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from stressbench.analysis.scheme import Scheme, Score
+from stressbench.arrays import Vector
 from stressbench.components.metrics import Metric, metrics
 from stressbench.components.models.baselines import BASELINES
 from stressbench.runs.run import Run
@@ -18,7 +20,16 @@ class Scored:
     run: Run
     split: str
     metric: Metric
-    scheme: Scheme
+    folds: Scheme
+
+    @cached_property
+    def scheme(self) -> Scheme:
+        """The folds, pooled where the metric is undefined on each. That depends on the true labels alone."""
+        return self.folds.pooled() if np.isnan(self._by_fold(self.models[0])).all() else self.folds
+
+    @property
+    def measure(self) -> str:
+        return f"{'pooled ' * self.scheme.is_pooled}{self.metric.type}"
 
     @property
     def models(self) -> list[str]:
@@ -29,26 +40,42 @@ class Scored:
         return self.split in self.run.leaky_splits
 
     def score(self, model: str, scheme: Scheme | None = None) -> Score:
+        return (scheme or self.scheme).score(self.run.held_out[model, self.split], self.metric, self._by_fold(model))
+
+    def largest_class(self, scheme: Scheme | None = None) -> Score:
+        """The score of always answering the whole table's largest class.
+
+        The `majority` baseline can fall far below it: with one label for each subject, leaving a subject out tips
+        the training rows towards the other class.
+        """
+        held_out = self.run.held_out[self.models[0], self.split]
+        largest = np.full(len(held_out.row), np.argmax(self.run.manifest.dataset.class_counts))
+        answers = replace(held_out.answers, predicted=largest, scores=None)
+        return (scheme or self.scheme).score(replace(held_out, answers=answers), self.metric)
+
+    def _by_fold(self, model: str) -> Vector:
         stored = self.run.folds_of[model, self.split].get(self.metric.type)
-        by_fold = None if stored is None else stored.to_numpy(dtype=float)
-        return (scheme or self.scheme).score(self.run.held_out[model, self.split], self.metric, by_fold)
+        if stored is None:
+            return self.folds.by_fold(self.run.held_out[model, self.split], self.metric)
+        return stored.to_numpy(dtype=float)
 
     def summary_row(self, model: str) -> dict[str, object]:
         score = self.score(model)
-        defined = score.by_fold[~np.isnan(score.by_fold)]
+        by_fold = self._by_fold(model)
+        defined = by_fold[~np.isnan(by_fold)]
         low, high = self.scheme.interval(score, self.metric)
         return {
             "model": model,
             "split": self.split,
             "metric": self.metric.type,
-            "mean": score.mean,
+            "mean": defined.mean() if len(defined) else np.nan,
             "std": defined.std(ddof=1) if len(defined) > 1 else np.nan,
             "ci_low": low,
             "ci_high": high,
             "pooled": self.metric.score(self.run.held_out[model, self.split].answers),
             "n_folds": len(defined),
             "leaky": self.leaky,
-            "n_undefined": len(score.by_fold) - len(defined),
+            "n_undefined": len(by_fold) - len(defined),
             "max": defined.max() if len(defined) else np.nan,
         }
 
@@ -61,7 +88,7 @@ def scored_splits(run: Run, metric: Metric) -> list[Scored]:
 def summarise(run: Run) -> pd.DataFrame:
     wanted = [metrics.parse(name) for name in run.manifest.metrics]
     return pd.DataFrame(
-        Scored(run, scored.split, metric, scored.scheme).summary_row(model)
+        Scored(run, scored.split, metric, scored.folds).summary_row(model)
         for scored in scored_splits(run, wanted[0])
         for model in scored.models
         for metric in wanted

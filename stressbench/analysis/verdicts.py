@@ -34,17 +34,15 @@ def verdicts(run: Run) -> list[Verdict]:
 def _verdict(run: Run, split: str, best: str) -> Verdict:
     metric, leaky = run.manifest.metrics[0], split in run.leaky_splits
     scores = run.summary[(run.summary["split"] == split) & (run.summary["metric"] == metric)].set_index("model")
-    ranked = [model for model in scores["mean"].sort_values(ascending=False, kind="stable").index if model != best]
+    values = scores["mean"].fillna(scores["pooled"])
+    ranked = [model for model in values.sort_values(ascending=False, kind="stable").index if model != best]
     rivals = [model for model in ranked if not is_baseline(run, model)]
     pairs = run.comparisons[run.comparisons["split"] == split]
     sentences = {frozenset((row.model_a, row.model_b)): row.sentence for row in pairs.itertuples()}
     others = [*rivals[:1], *(model for model in ranked if is_baseline(run, model))]
 
     own = scores.loc[best]
-    if pd.isna(own["mean"]):
-        score = f"pooled {metric} {own['pooled']:z.3f}"
-    else:
-        score = f"{metric} {with_interval(own['mean'], own['ci_low'], own['ci_high'])}"
+    score = f"{'pooled ' * pd.isna(own['mean'])}{metric} {with_interval(values[best], own['ci_low'], own['ci_high'])}"
     on_new_people = run.manifest.splits[split].unit == "subject"
     scope = f" {LEAKY_CAVEAT}" if leaky else " on new people" * on_new_people
     who = f"{best}, the best of {len(rivals) + 1} models," if rivals else best

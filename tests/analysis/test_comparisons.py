@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
 from benchmarks import calibration
+from stressbench.analysis.verdicts import verdicts
 from tests.tables import make_cohort, predictions_of, run_on, score_of
 
 MODELS = {"near": {"type": "knn", "n_neighbors": 1}, "far": {"type": "knn", "n_neighbors": 15}}
@@ -101,6 +102,45 @@ def test_intervals_of_few_noisy_folds_stay_within_bounds():
     summary = run_on(make_cohort(subjects=3, individuality=2), MODELS, splits="loso").summary
     lowest = np.where(summary["metric"] == "mcc", -1, 0)
     assert ((lowest <= summary["ci_low"]) & (summary["ci_low"] <= summary["mean"]) & (summary["ci_high"] <= 1)).all()
+
+
+def one_label_each():
+    frame = make_cohort(subjects=12, rows_each=10, effect=0)
+    labels = frame["subject"].str[1:].astype(int) % 2
+    return frame.assign(label=labels, a=frame["a"] + 2 * labels)
+
+
+def test_the_majority_baseline_ranks_no_row_above_another():
+    run = run_on(one_label_each(), ["knn"], splits="loso", metrics="roc_auc")
+    assert score_of(run, "majority", "loso", "roc_auc", "pooled") == 0.5
+
+
+def test_no_model_is_praised_for_beating_a_baseline_that_the_split_drove_to_zero(cohort):
+    run = run_on(one_label_each(), ["knn"], splits="loso")
+    assert score_of(run, "majority", "loso") == 0
+    differences = fold_scores(run, "knn") - (predictions_of(run, "knn").groupby("fold")["true"].first() == 0)
+    error = np.sqrt((1 / 12 + 1 / 11) * differences.var(ddof=1))
+    for row in run.comparisons[:2].itertuples():
+        assert row.statistic == pytest.approx(differences.mean() / error)
+        assert "against 0.500" in row.sentence
+        assert f"largest class stands in for {row.model_b}, which the split drove to 0.000" in row.sentence
+    assert not run_on(cohort, ["knn"]).comparisons["sentence"].str.contains("largest").any()
+
+
+def test_a_metric_that_no_fold_defines_is_compared_pooled():
+    run = run_on(one_label_each(), MODELS, splits="loso", metrics="mcc")
+
+    def gap(without):
+        near, far = (predictions_of(run, model).query(f"subject != '{without}'") for model in MODELS)
+        return matthews_corrcoef(near["true"], near["predicted"]) - matthews_corrcoef(far["true"], far["predicted"])
+
+    error = np.sqrt(11 * np.var([gap(f"s{person}") for person in range(12)]) * (1 + 120 / 110))
+    row, own = run.comparisons.iloc[0], run.summary.iloc[0]
+    assert row["statistic"] == pytest.approx(gap("no one") / error)
+    assert "pooled mcc" in row["sentence"]
+    assert np.isnan(own["mean"])
+    assert own["ci_low"] < own["pooled"] < own["ci_high"]
+    assert "95% CI" in verdicts(run)[0].headline
 
 
 def test_a_large_sweep_lists_few_pairs_but_adjusts_for_all(cohort):

@@ -1,9 +1,6 @@
 """Checks of the best model against what can be had without reading any signal."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-
-import numpy as np
 
 from stressbench.analysis.scheme import Score
 from stressbench.analysis.sentences import with_interval
@@ -25,7 +22,7 @@ def no_skill(run: Run) -> Iterator[Finding]:
             advice = "Try other features or more people" if found.difference <= 0 else "More data may settle it"
             message = (
                 f"The best model, {best}, does not {'clearly ' * (found.difference > 0)}beat the majority class: "
-                f"{scored.metric.type} {own.mean:z.3f} against {majority.mean:z.3f}, a difference of "
+                f"{scored.measure} {own.mean:z.3f} against {majority.mean:z.3f}, a difference of "
                 f"{with_interval(*found[:3])}. {advice}; claim no detection from this."
             )
             yield Finding("no-skill", "warning", scored.split, message)
@@ -41,7 +38,7 @@ def time_confound(run: Run) -> Iterator[Finding]:
         clock_has_skill = lead.difference > 0 and not lead.p / 2 >= ALPHA
         if clock_has_skill and lead.difference >= ABOUT_AS_WELL * (own.mean - majority.mean):
             message = (
-                f"Elapsed time alone scores {scored.metric.type} {clock.mean:z.3f}, against {own.mean:z.3f} for the "
+                f"Elapsed time alone scores {scored.measure} {clock.mean:z.3f}, against {own.mean:z.3f} for the "
                 f"best model, {best}, and {majority.mean:z.3f} for the majority class. Any signal that drifts can "
                 "pass for stress. Vary the order of conditions between people, or report `time_only` too."
             )
@@ -55,14 +52,7 @@ def _leaders(run: Run) -> Iterator[tuple[Scored, str]]:
 
 
 def _majority(scored: Scored) -> Score:
-    """The `majority` baseline, or the whole table's largest class where that scores higher.
-
-    With one label for each subject, leaving a subject out tips the training rows towards the other class,
-    and the baseline falls far below chance.
-    """
-    held_out = scored.run.held_out[scored.models[0], scored.split]
-    largest = np.full(len(held_out.row), np.argmax(scored.run.manifest.dataset.class_counts))
-    answers = replace(held_out.answers, predicted=largest, scores=None)
-    constant = scored.scheme.score(replace(held_out, answers=answers), scored.metric)
+    """The `majority` baseline, or the whole table's largest class where that scores higher."""
+    constant = scored.largest_class()
     fitted = scored.score("majority") if "majority" in scored.models else constant
     return constant if constant.mean > fitted.mean else fitted

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from stressbench.arrays import Labels, Matrix, Vector
-from stressbench.components.models import Model, Workspace, models
+from stressbench.components.models import Model, Prediction, Workspace, models
 from stressbench.data.dataset import Column, Dataset
 from stressbench.errors import UserError
 
@@ -70,6 +70,11 @@ class Majority(Model):
     def fit(self, work: Workspace) -> Intervals:
         counts = np.bincount(work.labels, minlength=len(work.classes))
         return Intervals(np.empty(0), counts[None] / counts.sum())
+
+    def predict(self, work: Workspace) -> Prediction:
+        # Class shares rise in the folds that test on less of a class, and would rank the pooled rows backwards.
+        labels, n_classes = super().predict(work).labels, len(work.classes)
+        return Prediction(labels, np.full((len(labels), n_classes), 1 / n_classes))
 
 
 @models.register("time_only")
