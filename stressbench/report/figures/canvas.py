@@ -61,7 +61,7 @@ class Canvas:
         self.figure.text(x, y, str(text), transform=self._points, va="center", **options)
 
     def dots(self, x: Any, y: Any, key: Key, **options: Any) -> None:
-        options = {"linestyle": "", "clip_on": False} | options
+        options = {"linestyle": "", "clip_on": False, **options}
         self.axes.plot(x, y, color=key.colour, marker=key.marker, **options)
 
     def rule(self, x: float) -> None:
