@@ -82,6 +82,7 @@ class Dataset:
     cohorts: Coded | None = None  # the datasets that were combined
     given_test: Mask | None = None  # the rows that came from a separate test file
     one_row_per_person: bool = False  # a unique id says so
+    computed: bool = False  # stressbench made the features itself, and left missing values empty
     source_hash: str = ""  # of the table that the features were chosen from
     left_out: Mapping[str, str] = field(default_factory=dict)  # column: reason
     notes: tuple[str, ...] = ()

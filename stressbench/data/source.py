@@ -76,6 +76,7 @@ class Source(Component):
             cohorts=cells.as_coded(table.frame[table.cohort]) if table.cohort else None,
             given_test=None if table.given_test is None else table.given_test[table.frame.index],
             one_row_per_person=subjects is None and roles.has_unique_person_id(table),
+            computed=table.computed,
             source_hash=_source_hash(table),
             left_out=features.left_out,
             notes=(*table.notes, *features.notes),

@@ -1,5 +1,6 @@
 """Checks of single columns."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +11,7 @@ from stressbench.errors import listed
 from stressbench.runs.findings import Finding
 
 SENTINELS = (0, -1, -9, -99, -999, -9999, 99, 999, 9999, 99999)
+COUNT = re.compile(r"(?<![a-z])(n|num|number|counts?|steps)(?![a-z])", re.IGNORECASE)  # where 0 means none
 NEAREST_VALUES = 10
 LONELY = 5  # a sentinel lies this many usual steps beyond the nearest value
 
@@ -38,6 +40,8 @@ def duplicate_columns(plan: Plan) -> Iterator[Finding]:
 
 
 def sentinel_values(plan: Plan) -> Iterator[Finding]:
+    if plan.dataset.computed:
+        return
     found: dict[float, dict[str, int]] = {}
     for column in columns_in_use(plan):
         for value in (np.fmin.reduce(column.values), np.fmax.reduce(column.values)):
@@ -52,6 +56,8 @@ def sentinel_values(plan: Plan) -> Iterator[Finding]:
 
 
 def _stands_apart(column: Column, value: float) -> bool:
+    if value == 0 and COUNT.search(column.name):
+        return False
     others = column.values[(column.values != value) & ~np.isnan(column.values)]
     distances = np.unique(np.abs(others - value))
     # 0 and -1 are also answers and counts, so they need a column of measurements around them.

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from stressbench.arrays import Matrix, Rows
+from stressbench.arrays import Matrix, Rows, Vector
 from stressbench.data.dataset import Dataset
 
 MOST_COLUMNS = 40
@@ -89,7 +89,7 @@ def lie_on_a_path(near: pd.DataFrame) -> bool:
 
 def _normal_scores(dataset: Dataset, rows: Rows) -> Matrix:
     """The continuous columns, one to a line, without the skew that would look like overlap."""
-    scores = []
+    scores: list[Vector] = []
     for column in dataset.columns:
         if column.categories is None and len(scores) < MOST_COLUMNS:
             _, places, counts = np.unique(column.values[rows], return_inverse=True, return_counts=True)

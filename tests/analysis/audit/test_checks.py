@@ -215,6 +215,13 @@ def test_sentinel_values(cohort, sentinel):
     assert not found("sentinel-values", cohort.assign(pulse=pulse, cups=(3 * cohort["d"]).round().clip(0)))
 
 
+def test_zero_is_no_sentinel_in_a_count_or_a_computed_feature(cohort):
+    values = (70 + 10 * cohort["c"]).round().mask(cohort.index % 20 == 0, 0)
+    assert not found("sentinel-values", cohort.assign(scr_count=values))
+    plan = plan_of(cohort.assign(pulse=values))
+    assert audit_plan(plan) != audit_plan(replace(plan, dataset=replace(plan.dataset, computed=True))) == []
+
+
 def codes_of(frame, **keys):
     return {finding.code for finding in run_on(frame, ["knn"], **keys).findings}
 
