@@ -15,8 +15,9 @@ from benchmarks.measure import Ratio, Timing, call
 from stressbench.config.loading import load_config
 from stressbench.deploy.cost import measure_cost
 from stressbench.deploy.formats import C, Onnx
-from stressbench.deploy.original import LEAST_AGREEMENT, Original, plan_again
+from stressbench.deploy.original import LEAST_AGREEMENT, Original
 from stressbench.engine.workers import LocalWorkers
+from stressbench.runs.replan import plan_again
 
 TIMED_ROWS = 500
 TARGETS = {Onnx: 10, C: 100}

@@ -15,10 +15,15 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _own_folders(tmp_path, tmp_path_factory, monkeypatch):
-    """Every test starts in an empty folder, with an empty cache."""
+def _own_folders(tmp_path, tmp_path_factory, monkeypatch, request):
+    """Every test starts in an empty folder, with an empty cache. Only real data's features are computed once."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("STRESSBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+    cache = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("STRESSBENCH_CACHE", str(cache))
+    if "real_data" in request.fixturenames:
+        kept = tmp_path_factory.getbasetemp() / "real_features"
+        kept.mkdir(exist_ok=True)
+        (cache / "features").symlink_to(kept)
 
 
 @pytest.fixture(scope="session")

@@ -13,13 +13,14 @@ from stressbench.api.run import load
 from stressbench.config.loading import load_config
 from stressbench.deploy.cost import measure_cost
 from stressbench.deploy.formats import Format, formats_for
-from stressbench.deploy.original import Original, choose_models, plan_again
+from stressbench.deploy.original import Original, choose_models
 from stressbench.engine.workers import open_workers
 from stressbench.errors import UserError, listed
 from stressbench.report.cost_tables import cost_table
 from stressbench.report.figures.cost import cost_figures
 from stressbench.report.table import as_files
 from stressbench.runs.cost_files import save_cost
+from stressbench.runs.replan import plan_again
 from stressbench.runs.run import Run
 
 log = logging.getLogger(__name__)

@@ -10,10 +10,9 @@ from stressbench.api.additions import add_explanations, add_report
 from stressbench.api.run import load
 from stressbench.config.explaining import Explain
 from stressbench.config.loading import load_config
-from stressbench.engine.plan import Plan, make_plan
 from stressbench.errors import UserError
 from stressbench.runs.folder import reopen
-from stressbench.runs.manifest import Manifest
+from stressbench.runs.replan import plan_again
 from stressbench.runs.run import Run
 from stressbench.settings import describe
 
@@ -39,10 +38,7 @@ def explain(
         loaded = load_config(found.config_path)
         given = {"model": model, "split": split, "rows": rows, "count": count, "samples": samples, "seeds": seeds}
         settings = _settings(loaded.experiment.explain or Explain(), given)
-        with loaded.located():
-            plan = make_plan(loaded.experiment)
-        _check_unchanged(plan, found)
-        add_explanations(plan, found, settings, writer)
+        add_explanations(plan_again(found, loaded), found, settings, writer)
         if report:
             add_report(found, writer)
     return found
@@ -62,15 +58,3 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     return list(value) if isinstance(value, tuple | range) else value
-
-
-def _check_unchanged(plan: Plan, run: Run) -> None:
-    then = run.manifest
-    now = Manifest.of(plan, then.started)
-    if now.dataset.data_hash != then.dataset.data_hash:
-        raise UserError(
-            f"the data have changed since the run in {run.folder}, so its models cannot be fitted again. "
-            "Restore the data, or run the config again."
-        )
-    if (now.seed, now.splits, now.models) != (then.seed, then.splits, then.models):
-        raise UserError(f"{run.config_path} no longer gives the run's models and folds. Run it again.")

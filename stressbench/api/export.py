@@ -10,11 +10,12 @@ from stressbench.config.loading import load_config
 from stressbench.deploy.card import Card
 from stressbench.deploy.files import page_path, require_free, write_files
 from stressbench.deploy.formats import choose_format, require_fit
-from stressbench.deploy.original import Original, choose_models, plan_again
+from stressbench.deploy.original import Original, choose_models
 from stressbench.deploy.stamps import stamped
 from stressbench.engine.workers import open_workers
 from stressbench.errors import UserError, listed
 from stressbench.report.model_card import card_page
+from stressbench.runs.replan import plan_again
 from stressbench.runs.run import Run
 
 log = logging.getLogger(__name__)

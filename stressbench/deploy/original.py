@@ -22,7 +22,7 @@ from stressbench.deploy.describing import describe_model
 from stressbench.deploy.formats import Format
 from stressbench.deploy.pipeline import probes
 from stressbench.engine.execute import Workers
-from stressbench.engine.plan import Plan, make_plan
+from stressbench.engine.plan import Plan
 from stressbench.engine.refit import Refit, all_rows, refit, tune
 from stressbench.errors import UserError, listed
 from stressbench.runs.run import Run
@@ -49,17 +49,6 @@ def choose_models(run: Run, config: Config, wanted: Sequence[str]) -> dict[str, 
     if not labels:
         raise UserError(f"no model of {run.folder} has scores. Mend its config and run it again.")
     return {label: config.experiment.model_variants[label].component for label in labels}
-
-
-def plan_again(run: Run, config: Config) -> Plan:
-    with config.located():
-        plan = make_plan(config.experiment)
-    if plan.dataset.fingerprint != run.manifest.dataset.data_hash:
-        raise UserError(
-            f"the data have changed since the run in {run.folder}, so its scores would not describe this model. "
-            "Run the config again first."
-        )
-    return plan
 
 
 @dataclass(frozen=True, eq=False)
