@@ -65,13 +65,14 @@ def _leaky_notes(table: pd.DataFrame) -> list[str]:
 
 
 def _scores_table(scores: pd.DataFrame) -> Table:
+    method = "Means over folds" + "; pooled where no fold defines the metric" * int(scores["mean"].isna().any())
     rows = [
         [row.run, marked(row.split, row.leaky), row.model, number(row.mean), interval(row.ci_low, row.ci_high)]
-        for row in scores.itertuples()
+        for row in scores.fillna({"mean": scores["pooled"]}).itertuples()
     ]
     sources = [f"{run}: {own.iloc[0]}." for run, own in scores.groupby("run", sort=False)["dataset"]]
     header = ["run", "split", "model", scores["metric"].iloc[0], "95% CI"]
-    return Table("Scores", header, rows, 3, [" ".join(["Means over folds.", *sources]), *_leaky_notes(scores)])
+    return Table("Scores", header, rows, 3, [" ".join([f"{method}.", *sources]), *_leaky_notes(scores)])
 
 
 def _unpaired_table(pairs: pd.DataFrame) -> Table:
