@@ -34,7 +34,8 @@ class NeighbourIndex:
         else:
             from scipy.spatial import cKDTree
 
-            self._index = cKDTree(self.features, balanced_tree=False)
+            # Compact nodes gain nothing on real rows, and slow down queries far from the data, such as LIME's.
+            self._index = cKDTree(self.features, balanced_tree=False, compact_nodes=False)
 
     def poll(self, queries: Matrix, votes: Collection[Vote], threads: int = 1) -> dict[Vote, Matrix]:
         """Each query's class shares under each way of voting."""

@@ -72,8 +72,8 @@ def test_model_is_seeded_ignores_test_labels_and_predicts_as_its_classifier(name
 
 
 @pytest.mark.parametrize("name", [name for name, found in models.all().items() if issubclass(found, ScikitLearnModel)])
-def test_wrapped_estimator_keeps_scikit_learns_defaults(name):
-    built = models.parse(name).build(seed=0)
+def test_wrapped_estimator_keeps_scikit_learns_defaults(name, cohort):
+    built = models.parse(name).build(workspace_of(cohort, name))
     ours, theirs = built.get_params(deep=False), type(built)().get_params(deep=False)
     fields = models.parse(name).parameters().keys() & theirs.keys() - {"random_state"}
     assert fields

@@ -10,8 +10,9 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from stressbench.arrays import Rows
 from stressbench.components.models import Classifier, Prediction, Workspace, inner_splits, models
+from stressbench.components.models.counterpart import HOLDS_OUT_ROWS
 from stressbench.components.models.trees import Fraction, TreeModel
-from stressbench.components.models.wrapped import GrowingModel
+from stressbench.components.models.wrapped import ClassWeight, GrowingModel
 from stressbench.errors import UserError
 
 # Where scikit-learn's `early_stopping: auto` sets in.
@@ -37,6 +38,10 @@ class GradientBoosting(TreeModel, Boosting):
 
     estimator = "sklearn.ensemble.GradientBoostingClassifier"
     example = {"n_estimators": 5}
+    refused = dict.fromkeys(
+        ["n_iter_no_change", "validation_fraction", "tol"],
+        f"to stop early, {HOLDS_OUT_ROWS} Search over `n_estimators`, or use `hist_gradient_boosting`.",
+    ) | {"criterion": "it has no effect, and scikit-learn is dropping it. Remove it."}
 
     n_estimators: PositiveInt = 100
     learning_rate: NonNegativeFloat = 0.1
@@ -52,6 +57,7 @@ class AdaBoost(Boosting):
     """AdaBoost (SAMME) over decision trees."""
 
     estimator = "sklearn.ensemble.AdaBoostClassifier"
+    refused = {"estimator": "it always boosts decision trees. Write their depth as `max_depth`."}
     example = {"n_estimators": 5}
 
     n_estimators: PositiveInt = 50
@@ -77,6 +83,7 @@ class HistGradientBoosting(Boosting):
 
     estimator = "sklearn.ensemble.HistGradientBoostingClassifier"
     size_parameter = "max_iter"
+    takes_gaps = True
     example = {"max_iter": 5, "min_samples_leaf": 5}
 
     max_iter: PositiveInt = 100
@@ -87,7 +94,7 @@ class HistGradientBoosting(Boosting):
     l2_regularization: NonNegativeFloat = 0.0
     max_features: Fraction = 1.0
     max_bins: Annotated[int, Field(ge=2, le=255)] = 255
-    class_weight: Literal["balanced"] | None = None
+    class_weight: ClassWeight = None
     early_stopping: Literal["auto"] | bool = "auto"
     """Stop when the loss on an inner fold stops falling; `auto` does so above 10,000 rows."""
     validation_fraction: Annotated[float, Field(ge=0.01, le=0.5)] = 0.1
@@ -98,6 +105,9 @@ class HistGradientBoosting(Boosting):
 
     def grow(self, estimator: Any, work: Workspace) -> Classifier:
         features, labels = work.features, work.labels
+        if isinstance(estimator.class_weight, dict):
+            # This estimator looks weights up after it has numbered the training classes from 0.
+            estimator.class_weight = dict(enumerate(estimator.class_weight.values()))
         stops = len(labels) > MOST_ROWS_WITHOUT_STOPPING if self.early_stopping == "auto" else self.early_stopping
         if stops and (split := self._validation_split(work)):
             # Left alone, scikit-learn would hold out random rows of the people that it trains on.

@@ -11,6 +11,7 @@ from stressbench.arrays import Labels, Matrix
 from stressbench.cache import digest
 from stressbench.components.labelling import label_by_name
 from stressbench.components.models import Model, Prediction, Workspace, models
+from stressbench.components.models.counterpart import Counterpart
 from stressbench.data.dataset import Dataset
 from stressbench.errors import under
 from stressbench.settings import Name, reject
@@ -33,7 +34,9 @@ Members = Annotated[
 ]
 
 
-class Combination(Model):
+class Combination(Counterpart):
+    takes_gaps = True  # its members say for themselves
+
     estimators: Members
     """The members by label, or a list of them. They share this model's features, selector and preprocessing."""
 
@@ -56,13 +59,13 @@ class Combination(Model):
             with under("estimators", label):
                 member.model_copy(update=steps).check(dataset)
 
-    def assemble(self, ensemble_type: type, work: Workspace, **arguments: Any) -> Any:
+    def assemble(self, work: Workspace, **arguments: Any) -> Any:
         """A scikit-learn ensemble that holds the fitted members, without fitting them again."""
         from sklearn.utils import Bunch
 
         n_classes = len(work.classes)
         fitted = {label: EveryClass.of(work.fitted(member), n_classes) for label, member in self.estimators.items()}
-        ensemble = ensemble_type(list(fitted.items()), **arguments)
+        ensemble = self.estimator_type()(list(fitted.items()), **arguments)
         ensemble.estimators_, ensemble.named_estimators_ = list(fitted.values()), Bunch(**fitted)
         ensemble.classes_ = np.arange(n_classes)
         return ensemble

@@ -64,8 +64,6 @@ class DeepModel(Model):
     def fit(self, work: Workspace) -> Classifier:
         from stressbench.components.networks import Architecture, train
 
-        if np.isnan(work.features).any():
-            raise ValueError("a network cannot read missing values. Remove `impute: none`.")
         architecture = Architecture(
             n_features=work.features.shape[1],
             n_classes=len(work.classes),

@@ -21,6 +21,7 @@ EXAMPLE = "sklearn.linear_model.RidgeClassifier"
 class Estimator(Model):
     """Any installed scikit-learn-compatible classifier, by its import path."""
 
+    takes_gaps = True  # the classifier says for itself
     example = {"import_path": EXAMPLE, "params": {"alpha": 2.0}}
 
     import_path: str
@@ -31,6 +32,12 @@ class Estimator(Model):
     @property
     def gives_probabilities(self) -> bool:
         return hasattr(self._construct(), "predict_proba")
+
+    def gap_free_steps(self) -> list[str]:
+        from sklearn.utils import get_tags
+
+        own = [] if get_tags(self._construct()).input_tags.allow_nan else [self.import_path]
+        return [*super().gap_free_steps(), *own]
 
     def libraries(self, n_features: int) -> list[str]:
         return [self.import_path.rpartition(".")[0]]

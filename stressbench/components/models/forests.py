@@ -8,7 +8,7 @@ from pydantic import PositiveInt, model_validator
 
 from stressbench.components.models import Classifier, Prediction, Workspace, models
 from stressbench.components.models.trees import Fraction, MaxFeatures, TreeModel
-from stressbench.components.models.wrapped import GrowingModel
+from stressbench.components.models.wrapped import ClassWeight, GrowingModel
 from stressbench.settings import reject
 
 # Smaller trees take longer to set up, which holds the interpreter lock, than to grow.
@@ -16,6 +16,7 @@ FEWEST_ROWS_FOR_THREADS = 2000
 
 
 class Forest(TreeModel, GrowingModel):
+    takes_gaps = True
     example = {"n_estimators": 5}
 
     n_estimators: PositiveInt = 100
@@ -23,7 +24,7 @@ class Forest(TreeModel, GrowingModel):
     max_features: MaxFeatures = "sqrt"
     bootstrap: bool = True
     max_samples: PositiveInt | Fraction | None = None
-    class_weight: Literal["balanced", "balanced_subsample"] | None = None
+    class_weight: ClassWeight | Literal["balanced_subsample"] = None
 
     def grow(self, estimator: Any, work: Workspace) -> Classifier:
         threads = work.threads if len(work.labels) >= FEWEST_ROWS_FOR_THREADS else None

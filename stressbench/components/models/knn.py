@@ -1,34 +1,41 @@
 """k nearest neighbours, with a whole grid scored from one query."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
-from stressbench.components.models import Model, Prediction, Workspace, models
+from stressbench.components.models import Prediction, Workspace, models
+from stressbench.components.models.counterpart import Counterpart
 from stressbench.components.neighbours import NeighbourClassifier, NeighbourIndex, Vote
+from stressbench.settings import reject
 
 # Beyond this many features a k-d tree prunes little, and scikit-learn also compares every pair.
 MOST_FEATURES_FOR_A_TREE = 15
+NORMS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": float("inf")}
 
 
 @models.register("knn")
-class Knn(Model):
+class Knn(Counterpart):
     """k nearest neighbours. Rows tied at the k-th distance share the votes that are left."""
 
+    estimator = "sklearn.neighbors.KNeighborsClassifier"
     threaded = True
 
     n_neighbors: PositiveInt = 5
     weights: Literal["uniform", "distance"] = "uniform"
-    metric: Literal["minkowski", "euclidean", "manhattan", "chebyshev"] = "minkowski"
+    metric: Literal["minkowski", "euclidean", "l2", "manhattan", "cityblock", "l1", "chebyshev"] = "minkowski"
     p: Annotated[float, Field(ge=1)] = 2
-    algorithm: Literal["auto", "kd_tree", "brute"] = "auto"
+    algorithm: Literal["auto", "kd_tree", "ball_tree", "brute"] = "auto"
+    """All give the same answers, so `ball_tree` means `auto`."""
+    leaf_size: PositiveInt = 30
+    """It changes no answer, so it is ignored, and a search over it costs no further query."""
 
     def libraries(self, n_features: int) -> list[str]:
         return ["scipy.spatial", *(["sklearn.neighbors"] if self._is_brute(n_features) else [])]
 
     def fit(self, work: Workspace) -> NeighbourClassifier:
-        if self.n_neighbors > len(work.labels):
-            raise ValueError(f"n_neighbors is {self.n_neighbors}, but there are {len(work.labels)} training rows")
+        if self.n_neighbors > (rows := len(work.labels)):
+            raise ValueError(f"n_neighbors is {self.n_neighbors}, but there are {rows} training rows. Write fewer.")
         norm, brute = search = self._search(work)
         index = work.shared(
             ("neighbour index", search),
@@ -49,8 +56,17 @@ class Knn(Model):
         return Vote(self.n_neighbors, by_distance=self.weights == "distance")
 
     def _search(self, work: Workspace) -> tuple[float, bool]:
-        norm = {"minkowski": self.p, "euclidean": 2, "manhattan": 1, "chebyshev": float("inf")}[self.metric]
-        return norm, self._is_brute(work.features.shape[1])
+        return NORMS.get(self.metric, self.p), self._is_brute(work.features.shape[1])
 
     def _is_brute(self, n_features: int) -> bool:
-        return self.algorithm == "brute" or (self.algorithm == "auto" and n_features > MOST_FEATURES_FOR_A_TREE)
+        return self.algorithm == "brute" or (self.algorithm != "kd_tree" and n_features > MOST_FEATURES_FOR_A_TREE)
+
+    @field_validator("metric", mode="before")
+    @classmethod
+    def _explain_other_metrics(cls, metric: Any) -> Any:
+        if metric not in ["minkowski", *NORMS]:
+            from sklearn.neighbors import VALID_METRICS
+
+            if metric in list(VALID_METRICS["brute"]):
+                reject(f"`knn` measures Minkowski distances, and {metric} is none. {cls.way_round()}")
+        return metric

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from stressbench.components.models import Prediction, ScikitLearnModel, Workspace, models
+from stressbench.components.models.counterpart import HOLDS_OUT_ROWS
 from stressbench.components.models.prediction import learning_curve
 from stressbench.settings import OneOrMore
 
@@ -16,6 +17,9 @@ class MultiLayerPerceptron(ScikitLearnModel):
 
     estimator = "sklearn.neural_network.MLPClassifier"
     example = {"hidden_layer_sizes": [4], "tol": 0.1}
+    refused = dict.fromkeys(
+        ["early_stopping", "validation_fraction"], f"to stop early, {HOLDS_OUT_ROWS} Search over `max_iter` or `alpha`."
+    )
 
     hidden_layer_sizes: OneOrMore[PositiveInt] = [100]
     activation: Literal["relu", "tanh", "logistic", "identity"] = "relu"
@@ -25,6 +29,11 @@ class MultiLayerPerceptron(ScikitLearnModel):
     learning_rate: Literal["constant", "invscaling", "adaptive"] = "constant"
     learning_rate_init: PositiveFloat = 1e-3
     momentum: Annotated[float, Field(ge=0, le=1)] = 0.9
+    nesterovs_momentum: bool = True
+    beta_1: Annotated[float, Field(ge=0, lt=1)] = 0.9
+    beta_2: Annotated[float, Field(ge=0, lt=1)] = 0.999
+    epsilon: PositiveFloat = 1e-8
+    shuffle: bool = True
     max_iter: PositiveInt = 200
     tol: NonNegativeFloat = 1e-4
     n_iter_no_change: PositiveInt = 10

@@ -17,8 +17,8 @@ from stressbench.components.models.workspace import Workspace
 from stressbench.components.preprocess import Preprocess
 from stressbench.components.selectors import Selector, selectors
 from stressbench.data.dataset import Column, Dataset
-from stressbench.data.names import matching
-from stressbench.errors import UserError, under
+from stressbench.data.names import matching, plain
+from stressbench.errors import MOST_NAMES_LISTED, UserError, as_yaml, listed, under
 from stressbench.registry import Component, Registry
 from stressbench.settings import Name, OneOrMore, describe, reject
 
@@ -41,6 +41,8 @@ class Model(Component):
 
     #: Whether the work happens outside the interpreter lock. If so, folds run in threads, which start at once.
     threaded: ClassVar[bool] = False
+    #: Whether it can learn from missing values, as `impute: none` leaves them.
+    takes_gaps: ClassVar[bool] = False
 
     @abstractmethod
     def fit(self, work: Workspace) -> Classifier: ...
@@ -69,9 +71,8 @@ class Model(Component):
     def columns(self, dataset: Dataset) -> list[Column]:
         if self.features is None:
             return list(dataset.columns)
-        with under("features"):
-            names = set(matching(self.features, [column.name for column in dataset.columns]))
-        return [column for column in dataset.columns if column.name in names]
+        names = _matching_features(self.features, dataset)
+        return [column for column in dataset.columns if column.name in names or column.choice_of in names]
 
     def check(self, dataset: Dataset) -> None:
         """Raise a `UserError` for whatever would stop every fit on this dataset."""
@@ -81,6 +82,19 @@ class Model(Component):
         if self.selector:
             with under("selector"):
                 self.selector.check(columns)
+        # A gap in a text column only matches none of its categories.
+        gaps = [column.name for column in columns if column.has_gaps and column.categories is None]
+        if self.preprocess.impute == "none" and gaps and (steps := self.gap_free_steps()):
+            raise UserError(
+                f"`{steps[0]}` cannot take the missing values in {listed(gaps)}. Remove `impute: none`, or keep "
+                f"the rows that have them all: give the dataset `complete: {as_yaml(gaps[:MOST_NAMES_LISTED])}`.",
+                at=("preprocess", "impute"),
+            )
+
+    def gap_free_steps(self) -> list[str]:
+        """The names of the steps that cannot take missing values."""
+        steps = [step.type for step in (self.selector, self) if step and not step.takes_gaps]
+        return [*steps, "smote"] if self.preprocess.balance == "smote" else steps
 
     def definitions(self) -> list[type]:
         """The classes whose code decides this model's own results."""
@@ -136,6 +150,21 @@ class Model(Component):
                 "search",
             )
         return self
+
+
+def _matching_features(patterns: list[str], dataset: Dataset) -> set[str]:
+    """The columns that a model's `features` name. A column of lists of choices stands for all its choices."""
+    names = [name for column in dataset.columns for name in (column.name, column.choice_of) if name]
+    found: set[str] = set()
+    for pattern in patterns:
+        try:
+            found.update(matching([pattern], names))
+        except UserError as error:
+            if reason := {plain(name): reason for name, reason in dataset.left_out.items()}.get(plain(pattern)):
+                raise UserError(f"{pattern!r} is no feature: it is {reason}. Remove it.", ("features",)) from None
+            rule = "A model chooses among the columns that the dataset's own `features` and `drop` leave in."
+            raise UserError(f"{error} {rule}", at=("features",)) from None
+    return found
 
 
 def _source_digest(definition: type) -> str:

@@ -30,8 +30,6 @@ class Perceptron(Model):
 
         from stressbench.components.delta_rule import learn
 
-        if np.isnan(work.features).any():
-            raise ValueError("a perceptron cannot read missing values. Remove `impute: none`.")
         classes = np.unique(work.labels)
         inputs = np.ascontiguousarray(np.column_stack([work.features, np.ones(len(work.labels))]))
         targets = np.where(work.labels[:, None] == (classes if len(classes) > 2 else classes[-1:]), 1.0, -1.0)

@@ -19,6 +19,7 @@ from stressbench.settings import reject
 class Stack(Combination):
     """A final model that learns from the members' out-of-fold predictions."""
 
+    estimator = "sklearn.ensemble.StackingClassifier"
     example = {"estimators": ["gaussian_nb", "knn", "svm"], "cv": 3}
 
     final_estimator: Member = Field(default="logistic_regression", validate_default=True)
@@ -39,16 +40,15 @@ class Stack(Combination):
 
     def check(self, dataset: Dataset) -> None:
         super().check(dataset)
+        steps = {"features": self.features, "preprocess": self.preprocess} if self.passthrough else {}
         with under("final_estimator"):
-            self.final_estimator.check(dataset)
+            self.final_estimator.model_copy(update=steps).check(dataset)
 
     def fit(self, work: Workspace) -> Classifier:
-        from sklearn.ensemble import StackingClassifier
         from sklearn.preprocessing import LabelEncoder
 
         final = EveryClass.of(self._final_workspace(work).fitted(self.final_estimator), len(work.classes))
         stack = self.assemble(
-            StackingClassifier,
             work,
             final_estimator=final,
             stack_method=self.stack_method,

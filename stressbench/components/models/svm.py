@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from stressbench.components.models import Classifier, ScikitLearnModel, Workspace, inner_splits, models
+from stressbench.components.models.wrapped import ClassWeight
 
 CALIBRATION_FOLDS = 5
 
@@ -22,7 +23,10 @@ class SupportVectorMachine(ScikitLearnModel):
     coef0: float = 0.0
     tol: PositiveFloat = 1e-3
     max_iter: Annotated[int, Field(ge=-1)] = -1
-    class_weight: Literal["balanced"] | None = None
+    class_weight: ClassWeight = None
+    shrinking: bool = True
+    cache_size: PositiveFloat = 200
+    random_state: NonNegativeInt | None = None
     probability: bool = False
     """Turn margins into probabilities, by sigmoids fitted on five inner folds that keep subjects whole."""
 
@@ -42,5 +46,5 @@ class SupportVectorMachine(ScikitLearnModel):
         from sklearn.calibration import CalibratedClassifierCV
 
         splits = [split for split in inner_splits(work, CALIBRATION_FOLDS) if len(split[1])]
-        calibrated = CalibratedClassifierCV(self.build(work.seed), cv=splits, ensemble=False)
+        calibrated = CalibratedClassifierCV(self.build(work), cv=splits, ensemble=False)
         return calibrated.fit(work.features, work.labels).set_params(cv=None)

@@ -16,6 +16,8 @@ NO_PROBABILITIES = "gives no probabilities to average. Write `voting: hard`, or 
 class Vote(Combination):
     """A vote among models. A member that also runs on its own is fitted once."""
 
+    estimator = "sklearn.ensemble.VotingClassifier"
+    refused = {"flatten_transform": "it changes no prediction. Remove it."}
     example = {"estimators": ["gaussian_nb", "knn", "decision_tree"], "voting": "soft"}
 
     voting: Literal["hard", "soft"] = "hard"
@@ -28,10 +30,9 @@ class Vote(Combination):
         return self.voting == "soft"
 
     def fit(self, work: Workspace) -> Classifier:
-        from sklearn.ensemble import VotingClassifier
         from sklearn.preprocessing import LabelEncoder
 
-        vote = self.assemble(VotingClassifier, work, voting=self.voting, weights=self.weights, flatten_transform=False)
+        vote = self.assemble(work, voting=self.voting, weights=self.weights, flatten_transform=False)
         vote.le_ = LabelEncoder().fit(vote.classes_)
         return vote
 

@@ -3,19 +3,26 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from importlib import import_module
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import PositiveFloat
 
 from stressbench.cache import digest
-from stressbench.components.models.model import Model
+from stressbench.components.models.counterpart import Counterpart
 from stressbench.components.models.prediction import Classifier, Prediction
 from stressbench.components.models.workspace import Workspace
+from stressbench.data.dataset import Dataset
+from stressbench.data.names import find
+from stressbench.errors import under
+from stressbench.settings import Name
+
+#: A mapping goes by the user's own labels. A class that it leaves out has a weight of 1.
+ClassWeight = Literal["balanced"] | dict[Name, PositiveFloat] | None
 
 
-class ScikitLearnModel(Model):
-    """A model whose fields are parameters of a scikit-learn estimator, with the same names and defaults."""
-
-    estimator: ClassVar[str]  # its import path
+class ScikitLearnModel(Counterpart):
+    """A model that scikit-learn's estimator fits."""
 
     def libraries(self, n_features: int) -> list[str]:
         return [self.estimator.rpartition(".")[0]]
@@ -24,15 +31,28 @@ class ScikitLearnModel(Model):
         """What the estimator is constructed with."""
         return self.parameters()
 
-    def build(self, seed: int) -> Any:
-        module, _, name = self.estimator.rpartition(".")
-        estimator = getattr(import_module(module), name)(**self.arguments())
-        if estimator.get_params(deep=False).get("random_state", seed) is None:
-            estimator.set_params(random_state=seed)
+    def check(self, dataset: Dataset) -> None:
+        super().check(dataset)
+        self._class_weights(dataset.classes)
+
+    def build(self, work: Workspace) -> Any:
+        estimator = self.estimator_type()(**self.arguments())
+        if getattr(estimator, "random_state", work.seed) is None:
+            estimator.random_state = work.seed
+        if weights := self._class_weights(work.classes):
+            estimator.class_weight = {code: weights.get(code, 1.0) for code in np.unique(work.labels).tolist()}
         return estimator
 
     def fit(self, work: Workspace) -> Classifier:
-        return self.build(work.seed).fit(work.features, work.labels)
+        return self.build(work).fit(work.features, work.labels)
+
+    def _class_weights(self, classes: Sequence[object]) -> dict[int, float]:
+        """The weights that a `class_weight` mapping gives, by the code of each class."""
+        written = getattr(self, "class_weight", None)
+        if not isinstance(written, dict):
+            return {}
+        with under("class_weight"):
+            return {find("class", label, classes): weight for label, weight in written.items()}
 
 
 class GrowingModel(ScikitLearnModel):
@@ -49,7 +69,7 @@ class GrowingModel(ScikitLearnModel):
 
         # The fields are valid already, and on small tables checking them again for each tree is much of the fit.
         with config_context(skip_parameter_validation=True):
-            return self.grow(self.build(work.seed), work)
+            return self.grow(self.build(work), work)
 
     def grow(self, estimator: Any, work: Workspace) -> Classifier:
         return estimator.fit(work.features, work.labels)

@@ -32,6 +32,8 @@ class Selector(Component):
     cutoffs: ClassVar[frozenset[str]] = frozenset({"k", "swap"})
     #: Modules that are imported before the clock starts.
     imports: ClassVar[tuple[str, ...]] = ()
+    #: Whether it can rank a feature with missing values, as `impute: none` leaves them.
+    takes_gaps: ClassVar[bool] = False
 
     @abstractmethod
     def scores(self, features: Matrix, labels: Labels, seed: int) -> Vector:

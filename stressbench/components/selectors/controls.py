@@ -25,5 +25,7 @@ class Correlation(Selector):
 class Random(Selector):
     """Rank features at random, anew in each fold."""
 
+    takes_gaps = True
+
     def scores(self, features: Matrix, labels: Labels, seed: int) -> Vector:
         return np.random.default_rng(seed).random(features.shape[1:])

@@ -9,6 +9,7 @@ class ExtraTreesImportance(Selector):
     """Rank features by their impurity importance in a forest of extremely randomised trees."""
 
     imports = ("sklearn.ensemble",)
+    takes_gaps = True
 
     n_estimators: PositiveInt = 100
     max_depth: PositiveInt | None = None

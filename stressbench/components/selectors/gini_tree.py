@@ -9,6 +9,7 @@ class GiniTree(Selector):
     """Rank features by how much their splits lower the Gini impurity in one decision tree."""
 
     imports = ("sklearn.tree",)
+    takes_gaps = True
 
     max_depth: PositiveInt | None = None
 

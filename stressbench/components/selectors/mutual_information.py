@@ -11,6 +11,8 @@ from stressbench.components.selectors import Selector, selectors
 class MutualInformation(Selector):
     """Rank features by their mutual information with the label, in bits, from a table of binned counts."""
 
+    takes_gaps = True
+
     bins: Annotated[int, Field(ge=2, le=1000)] = 10
     """Bins of about equal counts. A feature with no more values than this has a bin for each."""
 

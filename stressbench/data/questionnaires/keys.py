@@ -23,6 +23,7 @@ class Key:
     words: tuple[str, ...]
     factor: int = 1
     reverse: tuple[int, ...] = ()
+    subscales: tuple[tuple[int, ...], ...] = ()  # parts of a scale that are often scored too, and add up to it
 
     @property
     def highest_answer(self) -> int:
@@ -61,5 +62,6 @@ KEYS = {
         bands=("low", "moderate", "high"),
         words=("never", "almost never", "sometimes", "fairly often", "very often"),
         reverse=(4, 5, 7, 8),
+        subscales=((1, 2, 3, 6, 9, 10), (4, 5, 7, 8)),  # helplessness and self-efficacy
     ),
 }

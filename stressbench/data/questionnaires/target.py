@@ -60,7 +60,8 @@ class Questionnaire(Settings):
 
         left_out = dict(table.left_out)
         if not (keep_items or self.keep_items):
-            groups = [list(items), *(list(scale) for scale in self.key.scales.values() if set(scale) <= items.keys())]
+            scales = [*self.key.scales.values(), *self.key.subscales]
+            groups = [list(items), *(list(scale) for scale in scales if set(scale) <= items.keys())]
             sums = [frame[group].to_numpy().sum(axis=1) for frame in (keyed, stored) for group in groups]
             others = [name for name in table.frame if name not in items.values()]
             totals = [name for name in others if restates(answered.frame[name], sums)]

@@ -19,7 +19,7 @@ MOST_BANDS = 30
 
 
 def restates(column: pd.Series, sums: Sequence[Vector]) -> bool:
-    """Whether a column is a sum in any unit, or a banding of one, or is named as one."""
+    """Whether a column is a sum on any scale, or a banding of one, or is named as one."""
     if _NAMED_AS_A_TOTAL.fullmatch(" ".join(re.findall(r"[a-z]+", str(column.name).casefold()))):
         return True
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
@@ -40,7 +40,11 @@ def _known(values: Vector, total: Vector) -> tuple[Vector, Vector]:
 def _follows(values: Vector, total: Vector) -> bool:
     if len(values) < FEWEST_ROWS or np.ptp(values) == 0 or np.ptp(total) == 0:
         return False
-    return bool(abs(np.corrcoef(values, total)[0, 1]) >= LEAST_CORRELATION)
+    pairs = [(values, total)]
+    # Logarithms and percentiles keep only the order, and that of a few people's totals can agree by chance.
+    if len(np.unique(total)) >= FEWEST_ROWS:
+        pairs.append((pd.Series(values).rank().to_numpy(), pd.Series(total).rank().to_numpy()))
+    return any(abs(np.corrcoef(*pair)[0, 1]) >= LEAST_CORRELATION for pair in pairs)
 
 
 def _bands(levels: Vector, total: Vector) -> bool:

@@ -115,8 +115,6 @@ def test_mlp_saves_its_curve(cohort):
     [
         ({"type": "extra_trees", "max_samples": 0.5}, "bootstrap: true"),
         ({"type": "lda", "shrinkage": 0.1}, "solver: lsqr"),
-        ({"type": "mlp", "early_stopping": True}, "unknown parameter 'early_stopping'"),
-        ({"type": "gradient_boosting", "n_iter_no_change": 5}, "unknown parameter 'n_iter_no_change'"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(cohort, model, message):

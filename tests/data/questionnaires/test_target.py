@@ -117,6 +117,22 @@ def test_items_and_their_totals_are_no_features_unless_kept():
     assert names(load(frame, DASS21 | {"keep_items": True})) == [*frame, "sleep"]
 
 
+def test_a_total_on_another_scale_is_no_feature():
+    answers = pd.DataFrame(np.random.default_rng(0).integers(0, 4, (400, 21)), columns=survey().columns)
+    stress = answers[STRESS].sum(axis=1)
+    # Each has too many values to pass for bands, as where the percentiles come from norms by age.
+    jitter = np.random.default_rng(1).uniform(0, 0.1, len(stress))
+    frame = answers.assign(log=np.log1p(stress + jitter), percentile=(stress + jitter).rank(pct=True))
+    assert names(load(frame, DASS21)) == ["sleep"]
+
+
+def test_the_subscales_of_the_pss_are_no_features():
+    answers = pd.DataFrame(np.random.default_rng(0).integers(0, 5, (80, 10)), columns=[f"q{n}" for n in range(1, 11)])
+    helpless, efficacy = answers.iloc[:, [0, 1, 2, 5, 8, 9]].sum(axis=1), answers.iloc[:, [3, 4, 6, 7]].sum(axis=1)
+    frame = answers.assign(helpless=helpless, efficacy=efficacy)
+    assert names(load(frame, {"type": "pss10", "items": "q*", "at_least": 20})) == ["sleep"]
+
+
 def test_a_trait_of_people_who_each_have_their_own_total_stays_a_feature():
     people = survey().loc[lambda answers: ~answers[STRESS].sum(axis=1).duplicated()][:8]
     people = people.assign(age=[31, 25, 47, 22, 58, 36, 29, 40], subject=list("abcdefgh"))
