@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
 from benchmarks.measure import Ratio, Timing, command, median_of, python
+from benchmarks.tables import wide_cohort
 from tests.tables import make_cohort
 
 CONFIG = """\
@@ -25,7 +23,7 @@ def ratios(scratch: Path) -> Iterator[Ratio]:
 
 
 def study_steps() -> Iterator[Ratio]:
-    for name, table in {"small": make_cohort(subjects=10, rows_each=20), "large": wide_cohort()}.items():
+    for name, table in {"small": make_cohort(subjects=10, rows_each=20), "large": wide_cohort(rows_each=200)}.items():
         table.to_csv(f"{name}.csv", index=False)
         Path(f"{name}.yaml").write_text(CONFIG.format(name=name))
         floor, run = python("-c", READING, f"{name}.csv"), f"results/{name}"
@@ -43,10 +41,3 @@ def study_steps() -> Iterator[Ratio]:
         for step in map(str.split, steps):
             job = f"`{step[0]}`, {len(table):,} × {len(table.columns) - 3}"
             yield Ratio(job, "import scikit-learn, read the table", floor, command(*step))
-
-
-def wide_cohort() -> pd.DataFrame:
-    table, rng = make_cohort(subjects=200, rows_each=200), np.random.default_rng(1)
-    noise = {f"x{number}": rng.normal(size=len(table)).round(4) for number in range(54)}
-    words = {name: rng.choice(["lab", "home", "work"], len(table)) for name in ("place", "next_place")}
-    return table.assign(**noise, **words)

@@ -55,7 +55,8 @@ def _bare(cells: pd.Series) -> pd.Series:
 
 
 def _numbers_in_text(frame: pd.DataFrame) -> list[str]:
-    probes = {name: _bare(frame[name].dropna().head(_PROBED_CELLS)) for name in frame.select_dtypes("str")}
+    heads = {name: frame[name].dropna().head(_PROBED_CELLS) for name in frame.select_dtypes("str")}
+    probes = {name: _bare(head) for name, head in heads.items() if head.str.match(r"\W*\d").any()}
     either = "|".join(_NUMBER.values())
     return [
         name for name, text in probes.items() if 2 * text.str.fullmatch(either).sum() > text.str.contains(r"\d").sum()
