@@ -17,6 +17,7 @@ out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 NARROWEST_NAME = 12
+GAP = 2  # between columns
 
 
 def show_problem(message: str) -> None:
@@ -29,9 +30,9 @@ def show_table(table: "Table") -> None:
     from rich.cells import cell_len
     from rich.table import Table as RichTable
 
-    widths = [max(map(cell_len, column)) + 2 for column in zip(table.header, *table.rows, strict=True)]
+    widths = [max(map(cell_len, column)) + GAP for column in zip(table.header, *table.rows, strict=True)]
     names = list(range(table.text_columns))
-    room = out.width - sum(min(widths[column], 2 * NARROWEST_NAME) for column in names)
+    room = out.width + GAP - sum(min(widths[column], 2 * NARROWEST_NAME) for column in names)
     parts: list[list[int]] = [[]]
     for column in range(table.text_columns, len(widths)):
         if parts[-1] and sum(widths[other] for other in [*parts[-1], column]) > room:
