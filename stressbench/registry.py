@@ -89,7 +89,8 @@ class Registry(Generic[C]):
         return add
 
     def all(self) -> dict[str, type[C]]:
-        _import_modules(self._package)
+        for module in _modules(self._package):
+            import_module(module)
         _import_plug_ins()
         return dict(sorted(self._definitions.items()))
 
@@ -106,7 +107,10 @@ class Registry(Generic[C]):
             hint = f" or `{self.implied[0]}`" if self.implied else ""
             reject(f"`type`{hint} is missing. `stressbench list {self.kind}` shows the choices.")
         name = str(parameters.pop("type"))
-        _import_modules(self._package)
+        # A run needs few of the modules, and most are named after their component.
+        for module in sorted(_modules(self._package), key=lambda module: not module.endswith(f".{name}")):
+            if name not in self._definitions:
+                import_module(module)
         if name not in self._definitions and name not in self.all():
             reject(unknown(self.kind, name, self.all()), "type")
         return self._definitions[name].model_validate(parameters, context=context)
@@ -124,9 +128,10 @@ class Registry(Generic[C]):
 
 
 @cache
-def _import_modules(name: str) -> None:
-    for module in pkgutil.iter_modules(getattr(import_module(name), "__path__", [])):
-        import_module(f"{name}.{module.name}")
+def _modules(package: str) -> list[str]:
+    return [
+        module.name for module in pkgutil.iter_modules(getattr(import_module(package), "__path__", []), f"{package}.")
+    ]
 
 
 @cache
