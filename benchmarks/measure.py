@@ -1,9 +1,7 @@
 """Wall time and peak memory, side by side."""
 
-import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +10,13 @@ from typing import Any
 
 PEERS = Path(__file__).parent / "peers"
 HEADER = "| Job | Peer | Peer (s) | Ours (s) | Ratio | Target | Peak (MB) |\n|---|---|--:|--:|--:|--:|--:|"
+# A process starts with its parent's peak memory as its own, so a small parent has to launch it.
+LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print("", time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
 
 
 @dataclass(frozen=True)
@@ -48,18 +53,12 @@ def call(function: Callable[[], Any]) -> Timing:
 
 def python(*arguments: object) -> Timing:
     """A whole process, with its output and the peak memory of the largest process in it."""
-    with tempfile.TemporaryFile("w+") as errors:
-        started = perf_counter()
-        child = subprocess.Popen(
-            [sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, stderr=errors, text=True
-        )
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = perf_counter() - started
-        errors.seek(0)
-        if status:
-            raise RuntimeError(f"{arguments} failed:\n{errors.read()}")
-    return Timing(seconds, output, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    launch = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)]
+    finished = subprocess.run(launch, capture_output=True, text=True, check=False)
+    if finished.returncode:
+        raise RuntimeError(f"{arguments} failed:\n{finished.stderr}")
+    seconds, peak = map(float, finished.stderr.split()[-2:])
+    return Timing(seconds, finished.stdout, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def command(*arguments: object) -> Timing:
