@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Collection, Iterator
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from stressbench.data import numbers
@@ -59,7 +60,9 @@ def split_cells(text: str, file: str, header: bool, as_text: Collection[str]) ->
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    # StringIO would hold four bytes for each character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _delimiter(text: str) -> str:
@@ -86,14 +89,14 @@ def _refuse_swallowed_rows(frame: pd.DataFrame, delimiter: str, file: str) -> No
 
 
 def _refuse_short_rows(frame: pd.DataFrame, text: str, delimiter: str, width: int, file: str) -> None:
-    suspects = set(frame.index[frame.iloc[:, -1].isna()]) if len(frame.columns) else set()
-    if not suspects:
+    suspects = frame.index[frame.iloc[:, -1].isna()] if len(frame.columns) else frame.index[:0]
+    if suspects.empty:
         return
-    rows = enumerate(_rows(text, delimiter), start=1)
+    lengths = np.fromiter(map(len, _rows(text, delimiter)), dtype=np.int32)
+    suspects = suspects[suspects <= len(lengths)]
+    counts = lengths[suspects - 1]
     # A row of half the width or less is a note below the table.
-    short = [
-        (row, len(cells)) for row, cells in rows if row in suspects and width / 2 < len(cells) < len(frame.columns)
-    ]
+    short = np.flatnonzero((width / 2 < counts) & (counts < len(frame.columns)))
     if 0 < len(short) <= max(1, MOST_DAMAGED_SHARE * len(frame)):
-        row, count = short[0]
+        row, count = suspects[short[0]], counts[short[0]]
         raise UserError(f"{file}, row {row}: {count} cells, where the header names {width}. Add the missing ones.")
