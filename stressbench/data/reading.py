@@ -1,5 +1,6 @@
 """Read a table from a file, as people save it."""
 
+import logging
 from collections.abc import Collection
 from pathlib import Path
 
@@ -10,30 +11,46 @@ from stressbench.data import numbers
 from stressbench.data.delimited import split_cells
 from stressbench.data.layout import TOP_ROWS, distinct_names, find_header, name_columns
 from stressbench.data.names import find, plain
-from stressbench.data.text import read_text, require_file
+from stressbench.data.text import read_text_with_notes, require_file
 from stressbench.data.writing import unguard
 from stressbench.errors import UserError, listed
+
+log = logging.getLogger(__name__)
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-def read_table(path: Path, sheet: str | None = None, header: bool = True, ids: Collection[str] = ()) -> pd.DataFrame:
+def read_table(
+    path: Path, sheet: str | None = None, header: bool = True, ids: Collection[str] = (), encoding: str | None = None
+) -> pd.DataFrame:
     """The table, indexed by the row numbers that a spreadsheet would show.
 
     Only empty cells are missing here: whether `NA` is depends on the rest of its column. Without a
     `header`, every row is data, and the columns are named "0", "1" and so on. The columns in `ids`
-    hold names, so `007` stays as it is written.
+    hold names, so `007` stays as it is written. Without an `encoding`, that of a text file is detected.
+    What the user should know about the file is logged.
     """
+    frame, notes = read_table_with_notes(path, sheet, header, ids, encoding)
+    for note in notes:
+        log.warning("%s: %s", path.name, note)
+    return frame
+
+
+def read_table_with_notes(
+    path: Path, sheet: str | None = None, header: bool = True, ids: Collection[str] = (), encoding: str | None = None
+) -> tuple[pd.DataFrame, list[str]]:
+    """`read_table` for a caller that shows the notes itself. Each is worded to follow the file's name."""
     require_file(path)
     if path.suffix.lower() == ".parquet":
         try:
             frame = pd.read_parquet(path)
         except (ValueError, OSError) as error:
             raise UserError(f"cannot read {path}: {error}. Copy or write it again.") from error
-        return tidy(frame, path.name).set_axis(pd.RangeIndex(1, len(frame) + 1))
+        return tidy(frame, path.name).set_axis(pd.RangeIndex(1, len(frame) + 1)), []
     if path.suffix.lower() in WORKBOOKS:
-        return _settled(_read_workbook(path, sheet, header), path.name, "", ids)
-    return parse_table(read_text(path), path.name, header, ids)
+        return _settled(_read_workbook(path, sheet, header), path.name, "", ids), []
+    text, notes = read_text_with_notes(path, encoding)
+    return parse_table(text, path.name, header, ids), notes
 
 
 def parse_table(text: str, name: str, header: bool = True, ids: Collection[str] = ()) -> pd.DataFrame:

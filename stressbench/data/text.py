@@ -1,21 +1,33 @@
 """Read a file as text."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
-from charset_normalizer import from_bytes
+from pydantic import AfterValidator
 
 from stressbench.errors import UserError, unknown
+from stressbench.settings import Name, reject
 
 MOST_UNPACKED_BYTES = 2 * 10**9
-# What spreadsheets save. With more candidates, a few accented letters are easily taken for another alphabet.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        reject(f"unknown encoding {name!r}. Write a name such as utf-8, cp1252, cp1251, gbk or shift_jis.")
+    return name
+
+
+#: The name of a text encoding, as a config gives it.
+Encoding: TypeAlias = Annotated[Name, AfterValidator(_known_encoding)]
 
 
 def require_file(path: Path) -> None:
@@ -25,19 +37,48 @@ def require_file(path: Path) -> None:
         raise UserError(f"there is no file {path}. {hint}")
 
 
-def decode(content: bytes, name: object) -> str:
-    decoded = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if decoded is None:
-        raise UserError(f"{name} is not text in an encoding that stressbench reads. Save it as UTF-8.")
-    return str(decoded).replace("\0", "")
-
-
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str | None = None) -> str:
     """The text of a file, which may be compressed."""
+    return read_text_with_notes(path, encoding)[0]
+
+
+def read_text_with_notes(path: Path, encoding: str | None = None) -> tuple[str, list[str]]:
+    """The text, and a note that names its encoding if that is not UTF-8. Without `encoding`, it is detected."""
+    content = _read_bytes(path)
+    used = encoding or _detect(content)
+    if used is None:
+        raise UserError(f"{path} is not text, or is damaged. Save it again as UTF-8.")
+    try:
+        text = content.decode(used)
+    except (UnicodeError, LookupError) as error:
+        fix = "Correct `encoding`, or leave it out to have it detected" if encoding else "Copy or save it again"
+        cause = f"{error.reason} at byte {error.start:,}" if isinstance(error, UnicodeDecodeError) else error
+        raise UserError(f"cannot read {path} as {used}: {cause}. {fix}.") from error
+    # ASCII is also UTF-8, whichever encoding was named for it.
+    is_utf8 = codecs.lookup(used).name.startswith("utf-8") or (text.isascii() and len(text) == len(content))
+    advice = "" if encoding else " If letters look wrong, set `encoding` or save as UTF-8."
+    return text.removeprefix("\ufeff").replace("\0", ""), [] if is_utf8 else [f"read as {used}.{advice}"]
+
+
+def _detect(content: bytes) -> str | None:
+    import chardet
+
+    return chardet.detect(
+        content,
+        # The first letter outside ASCII may stand in the last row.
+        max_bytes=max(1, len(content)),
+        # A table has few words, which are easily taken for an old Mac or DOS code page.
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        compat_names=False,
+        no_match_encoding=None,
+    )["encoding"]
+
+
+def _read_bytes(path: Path) -> bytes:
     require_file(path)
     unpack = _UNPACKERS.get(path.suffix.lower())
     if unpack is None:
-        return decode(path.read_bytes(), path)
+        return path.read_bytes()
     try:
         with unpack(path) as file:
             # Counting first refuses an archive without ever holding it in memory.
@@ -48,7 +89,7 @@ def read_text(path: Path) -> str:
         raise UserError(f"cannot unpack {path}: {error}. Copy or compress it again.") from error
     if too_large:
         raise UserError(f"{path} unpacks to over {MOST_UNPACKED_BYTES / 1e9:g} GB. Save the table as Parquet.")
-    return decode(content, path)
+    return content
 
 
 def _open_only_member(path: Path) -> Any:

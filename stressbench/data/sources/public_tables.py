@@ -6,7 +6,7 @@ from stressbench.cache import Cache
 from stressbench.data.catalogue import CatalogueSource
 from stressbench.data.dataset import About
 from stressbench.data.raw import Origin, RawTable
-from stressbench.data.reading import read_table
+from stressbench.data.reading import read_table_with_notes
 from stressbench.data.source import datasets
 
 
@@ -17,7 +17,8 @@ class PublicTable(CatalogueSource):
 
     def read(self, cache: Cache) -> RawTable:
         path = self.fetch() / self.files()[0].name
-        frame = read_table(path)
+        # The hash shows that the file is whole, so the notes would tell the user nothing.
+        frame, _ = read_table_with_notes(path)
         origin = Origin(path.name, frame.index.to_numpy())
         return RawTable(self.about, frame.reset_index(drop=True), self.label_column, origins=(origin,))
 

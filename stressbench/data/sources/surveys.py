@@ -10,7 +10,7 @@ from stressbench.data.catalogue import CatalogueSource
 from stressbench.data.dataset import About
 from stressbench.data.questionnaires.target import Questionnaire
 from stressbench.data.raw import RawTable
-from stressbench.data.reading import read_table
+from stressbench.data.reading import read_table_with_notes
 from stressbench.data.source import datasets
 
 
@@ -30,7 +30,9 @@ class Survey(CatalogueSource):
 
     def read(self, cache: Cache) -> RawTable:
         folder = self.fetch()
-        frame = self.answers([read_table(folder / file.name) for file in self.files()]).reset_index(drop=True)
+        # The hashes show that the files are whole, so the notes would tell the user nothing.
+        files = [read_table_with_notes(folder / file.name)[0] for file in self.files()]
+        frame = self.answers(files).reset_index(drop=True)
         known = {key: value for key, value in self.layout().items() if getattr(self.target, key) in (None, [])}
         target = self.target.model_copy(update={"coded_from": 0} | known)
         return target.label(RawTable(self.about, frame, ""), self, self.keep_items)

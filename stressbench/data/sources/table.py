@@ -16,9 +16,10 @@ from stressbench.data.dataset import About
 from stressbench.data.names import plain
 from stressbench.data.questionnaires.target import Questionnaire
 from stressbench.data.raw import Origin, RawTable
-from stressbench.data.reading import read_table, tidy
+from stressbench.data.reading import read_table_with_notes, tidy
 from stressbench.data.roles import has_unique_person_id, require_subject
 from stressbench.data.source import Source, datasets
+from stressbench.data.text import Encoding
 from stressbench.errors import UserError, listed, under
 from stressbench.settings import ConfigPath, Name, Settings
 
@@ -43,6 +44,8 @@ class Table(Source):
     """A file or a pattern such as `data/*.csv`, relative to the config; `{train: a.csv, test: b.csv}` for two."""
     sheet: Name | None = None
     """The sheet to read, where a workbook has several."""
+    encoding: Encoding | None = None
+    """The encoding of a text file, such as `cp1252` or `gbk`. By default, it is detected."""
     target: Name | Questionnaire
     """The column to predict, or a questionnaire to score."""
     keep_items: bool = False
@@ -91,7 +94,9 @@ class Table(Source):
         paths = [file for part in parts for file in part]
         folder = os.path.commonpath([path.parent for path in paths]) if len(paths) > len(parts) else None
         names = [path.relative_to(folder).as_posix() if folder else path.name for path in paths]
-        frames = [read_table(path, self.sheet, ids=[target, self.subject or target]) for path in paths]
+        ids = [target, self.subject or target]
+        read = [read_table_with_notes(path, self.sheet, ids=ids, encoding=self.encoding) for path in paths]
+        frames = [frame for frame, _ in read]
         joined, sizes = _join(frames, names), [len(frame) for frame in frames]
         names_files = folder is not None and FILE not in map(plain, joined)
         return RawTable(
@@ -101,6 +106,7 @@ class Table(Source):
             origins=tuple(Origin(name, frame.index.to_numpy()) for name, frame in zip(names, frames, strict=True)),
             given_test=np.arange(len(joined)) >= sum(sizes[: len(parts[0])]) if len(parts) > 1 else None,
             left_out={FILE: "the name of each row's file"} if names_files else {},
+            notes=_name_the_files([notes for _, notes in read], names),
         )
 
 
@@ -124,6 +130,15 @@ def _join(frames: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
         if unmatched := first.symmetric_difference(frame.columns).tolist():
             raise UserError(f"only one of {names[0]} and {name} has {listed(unmatched)}. Give both the same columns.")
     return pd.concat(alike, ignore_index=True)
+
+
+def _name_the_files(notes_by_file: list[list[str]], names: list[str]) -> tuple[str, ...]:
+    """Say each note once, however many files it is about."""
+    files: dict[str, list[str]] = {}
+    for name, notes in zip(names, notes_by_file, strict=True):
+        for note in notes:
+            files.setdefault(note, []).append(name)
+    return tuple(f"{listed(about)}: {note}" for note, about in files.items())
 
 
 def _ask_whether_files_are_people(table: RawTable) -> None:
