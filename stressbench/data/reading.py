@@ -11,6 +11,7 @@ from stressbench.data import numbers
 from stressbench.data.delimited import split_cells
 from stressbench.data.layout import TOP_ROWS, distinct_names, find_header, name_columns
 from stressbench.data.names import find, plain
+from stressbench.data.parquet import plain_cells, read_parquet
 from stressbench.data.text import read_text_with_notes, require_file
 from stressbench.data.writing import unguard
 from stressbench.errors import UserError, listed
@@ -42,10 +43,7 @@ def read_table_with_notes(
     """`read_table` for a caller that shows the notes itself. Each is worded to follow the file's name."""
     require_file(path)
     if path.suffix.lower() == ".parquet":
-        try:
-            frame = pd.read_parquet(path)
-        except (ValueError, OSError) as error:
-            raise UserError(f"cannot read {path}: {error}. Copy or write it again.") from error
+        frame = read_parquet(path)
         return tidy(frame, path.name).set_axis(pd.RangeIndex(1, len(frame) + 1)), []
     if path.suffix.lower() in WORKBOOKS:
         return _settled(_read_workbook(path, sheet, header), path.name, "", ids), []
@@ -66,13 +64,10 @@ def tidy(frame: pd.DataFrame, name: str = "the DataFrame") -> pd.DataFrame:
     named = [level for level in frame.index.names if level is not None and level not in frame.columns]
     frame = (frame.reset_index(named) if named else frame).reset_index(drop=True)
     frame = frame.set_axis(distinct_names(list(frame.columns)), axis=1)
-    mixed = frame.columns[frame.dtypes == "object"]
-    frame = frame.assign(**{column: frame[column].map(_join_choices).infer_objects() for column in mixed})
+    # Plain numbers need no work, and assigning thousands of columns is slow.
+    others = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O" or isinstance(dtype, pd.ArrowDtype)]
+    frame = frame.assign(**{name: plain_cells(frame[name]) for name in others})
     return numbers.settle(frame, name, names=list(frame))
-
-
-def _join_choices(cell: object) -> object:
-    return ", ".join(map(str, cell)) if isinstance(cell, list | tuple | set | dict | np.ndarray) else cell
 
 
 def _read_workbook(path: Path, sheet: str | None, header: bool) -> pd.DataFrame:
