@@ -9,12 +9,12 @@ import pandas as pd
 
 from stressbench.data import numbers
 from stressbench.data.delimited import split_cells
-from stressbench.data.layout import TOP_ROWS, distinct_names, find_header, name_columns
-from stressbench.data.names import find, plain
+from stressbench.data.layout import distinct_names
+from stressbench.data.names import plain
 from stressbench.data.parquet import plain_cells, read_parquet
 from stressbench.data.text import read_text_with_notes, require_file
+from stressbench.data.workbook import read_workbook
 from stressbench.data.writing import unguard
-from stressbench.errors import UserError, listed
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def read_table_with_notes(
         frame = read_parquet(path)
         return tidy(frame, path.name).set_axis(pd.RangeIndex(1, len(frame) + 1)), []
     if path.suffix.lower() in WORKBOOKS:
-        return _settled(_read_workbook(path, sheet, header), path.name, "", ids), []
+        return _settled(read_workbook(path, sheet, header), path.name, "", ids), []
     text, notes = read_text_with_notes(path, encoding)
     return parse_table(text, path.name, header, ids), notes
 
@@ -68,23 +68,6 @@ def tidy(frame: pd.DataFrame, name: str = "the DataFrame") -> pd.DataFrame:
     others = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O" or isinstance(dtype, pd.ArrowDtype)]
     frame = frame.assign(**{name: plain_cells(frame[name]) for name in others})
     return numbers.settle(frame, name, names=list(frame))
-
-
-def _read_workbook(path: Path, sheet: str | None, header: bool) -> pd.DataFrame:
-    try:
-        sheets = pd.read_excel(
-            path, sheet_name=None, header=None, engine="calamine", dtype=object, keep_default_na=False, na_values=[""]
-        )
-    except Exception as error:  # calamine's errors share no narrower base
-        raise UserError(f"cannot read {path}: {error}. Save it again, without a password.") from error
-    tables = [name for name, grid in sheets.items() if min(grid.shape) > 1] or list(sheets)[:1]
-    if sheet is None and len(tables) > 1:
-        raise UserError(f"{path.name} has the sheets {listed(tables)}. Say which, as in `sheet: {tables[0]}`.")
-    grid = sheets[tables[0] if sheet is None else list(sheets)[find("sheet", sheet, list(sheets))]]
-    top = grid.head(TOP_ROWS).fillna("").astype(str).to_numpy().tolist()
-    names, skipped = find_header(top, path.name) if header else ([], 0)
-    frame = name_columns(grid.set_axis(grid.index + 1).iloc[skipped:], names, path.name).infer_objects()
-    return frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "object"], "str"))
 
 
 def _settled(frame: pd.DataFrame, file: str, delimiter: str, ids: Collection[str]) -> pd.DataFrame:
