@@ -16,7 +16,7 @@ from stressbench.errors import UserError
 
 log = logging.getLogger(__name__)
 
-TIMEOUT_S = 30
+MOST_FILES_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class CatalogueSource(Source):
 
     @classmethod
     def files(cls) -> list[RemoteFile]:
-        with (Path(__file__).parent / "addresses" / f"{cls.type}.tsv").open(encoding="utf-8") as listing:
+        with _addresses(cls).open(encoding="utf-8") as listing:
             rows = csv.DictReader(listing, delimiter="\t")
             return [RemoteFile(row["file"], int(row["bytes"]), row["sha256"], row["url"]) for row in rows]
 
@@ -54,13 +54,18 @@ class CatalogueSource(Source):
             if not (folder / file.name).is_file() or pooch.file_hash(str(folder / file.name)) != file.sha256
         ]
         if missing:
-            _download(cls.about, missing, folder)
+            _download(cls, missing, folder)
         return folder
 
 
-def _download(about: About, files: list[RemoteFile], folder: Path) -> None:
-    import pooch
+def _addresses(source: type[CatalogueSource]) -> Path:
+    return Path(__file__).parent / "addresses" / f"{source.type}.tsv"
 
+
+def _download(source: type[CatalogueSource], files: list[RemoteFile], folder: Path) -> None:
+    from stressbench.data.download import download, open_session
+
+    about = source.about
     log.info(
         "Downloading %s. Publisher: %s. Terms: %s. Cite: %s",
         about.name,
@@ -68,22 +73,20 @@ def _download(about: About, files: list[RemoteFile], folder: Path) -> None:
         about.terms,
         about.citation,
     )
-    pooch.get_logger().setLevel(logging.WARNING)
-    downloader = pooch.HTTPDownloader(timeout=TIMEOUT_S)
-    with progress.track(f"Downloading {about.name} (kB)", sum(file.size // 1000 for file in files)) as advance:
+    total = sum(file.size // 1000 for file in files)
+    with open_session() as session, progress.track(f"Downloading {about.name} (kB)", total) as advance:
         for done, file in enumerate(files):
-            path = folder / file.name
             try:
-                pooch.retrieve(file.url, f"sha256:{file.sha256}", path.name, path.parent, downloader=downloader)
-            except (OSError, ValueError) as error:  # pooch raises the latter for a wrong hash
-                raise UserError(_by_hand(about, files[done:], folder, error)) from error
+                download(session, file.url, file.sha256, folder / file.name)
+            except UserError as error:
+                by_hand = _by_hand(source, files[done:], folder)
+                raise UserError(f"cannot download {file.name} for {about.name}: {error}\n{by_hand}") from error
             advance(file.size // 1000)
 
 
-def _by_hand(about: About, files: list[RemoteFile], folder: Path, error: Exception) -> str:
-    cause = "it is not the expected file" if isinstance(error, ValueError) else type(error).__name__
-    listing = "".join(f"\n  {file.name}  from  {file.url}" for file in files)
-    return (
-        f"cannot download {files[0].name} for {about.name} ({cause}). Try again with a connection, or put "
-        f"these files under {folder}, or under a folder that STRESSBENCH_DATA names:{listing}"
-    )
+def _by_hand(source: type[CatalogueSource], files: list[RemoteFile], folder: Path) -> str:
+    lines = [f"You can also put these files under {folder}, or under a folder that STRESSBENCH_DATA names:"]
+    lines += [f"  {file.name}  from  {file.url}" for file in files[:MOST_FILES_LISTED]]
+    if len(files) > MOST_FILES_LISTED:
+        lines.append(f"  and {len(files) - MOST_FILES_LISTED:,} more, which {_addresses(source)} lists")
+    return "\n".join(lines)
