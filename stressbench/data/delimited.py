@@ -19,6 +19,7 @@ SAMPLED_LINES = 40  # searched for the delimiter
 MOST_TOP_CHARACTERS = 3_000_000
 # Some programs leave out every row's last empty cells. Only a few short rows are a sign of damage.
 MOST_DAMAGED_SHARE = 0.02
+MOST_CATEGORIES = 200
 
 
 def split_cells(text: str, file: str, header: bool, as_text: Collection[str]) -> tuple[pd.DataFrame, str]:
@@ -55,8 +56,35 @@ def split_cells(text: str, file: str, header: bool, as_text: Collection[str]) ->
             _refuse_short_rows(frame, text, delimiter, len(names), file)
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).rpartition("C error: ")[2].strip()
-        raise UserError(f"{file} is no regular table: {cause}. Look there for a stray quote or separator.") from error
+        raise UserError(
+            f"{file} is not a regular table: {cause}. Look there for a stray quote or separator, or a cut-off end."
+        ) from error
     return frame, delimiter
+
+
+def check_ending(text: str, frame: pd.DataFrame, file: str) -> list[str]:
+    """Refuse a file that was clearly cut off in its last row, and give a note where it may have been.
+
+    Whole files may also lack a final line break, so the last cell is compared with the rest of its column.
+    """
+    last_line = text[max(text.rfind("\n"), text.rfind("\r")) + 1 :]
+    if frame.empty or not last_line.strip("".join([" ", *DELIMITERS])):
+        return []
+    name = frame.iloc[-1].last_valid_index()
+    written, counts = frame[name].iloc[-1], frame[name].iloc[:-1].value_counts()
+    if len(counts) <= MOST_CATEGORIES:
+        cell, uses = plain(written), counts.groupby(counts.index.map(plain)).sum()
+        longer = [word for word in uses.index if word.startswith(cell) and word != cell]
+        repeated = [word for word in longer if uses[word] > 1]
+        # A number proves nothing: 7 is as good a value as 72.
+        if repeated and cell not in uses and not numbers.is_number(cell):
+            raise UserError(
+                f"{file}, row {frame.index[-1]}: the file seems cut off, as it ends with {str(written)!r}, the start "
+                f"of {repeated[0]!r} in column {name!r}. Copy it again, or end it with a line break if it is whole."
+            )
+        if cell in uses and not longer and name == frame.columns[-1]:
+            return []
+    return ["no line break ends the last row, so it may be cut off. Check that row, and add a line break."]
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -99,4 +127,7 @@ def _refuse_short_rows(frame: pd.DataFrame, text: str, delimiter: str, width: in
     short = np.flatnonzero((width / 2 < counts) & (counts < len(frame.columns)))
     if 0 < len(short) <= max(1, MOST_DAMAGED_SHARE * len(frame)):
         row, count = suspects[short[0]], counts[short[0]]
-        raise UserError(f"{file}, row {row}: {count} cells, where the header names {width}. Add the missing ones.")
+        raise UserError(
+            f"{file}, row {row}: {count} cells, where the header names {width}. "
+            "Add the missing ones, or copy the file again if it was cut off."
+        )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stressbench.data import numbers
-from stressbench.data.delimited import split_cells
+from stressbench.data.delimited import check_ending, split_cells
 from stressbench.data.layout import distinct_names
 from stressbench.data.names import plain
 from stressbench.data.parquet import plain_cells, read_parquet
@@ -48,7 +48,8 @@ def read_table_with_notes(
     if path.suffix.lower() in WORKBOOKS:
         return _settled(read_workbook(path, sheet, header), path.name, "", ids), []
     text, notes = read_text_with_notes(path, encoding)
-    return parse_table(text, path.name, header, ids), notes
+    frame = parse_table(text, path.name, header, ids)
+    return frame, notes + check_ending(text, frame, path.name)
 
 
 def parse_table(text: str, name: str, header: bool = True, ids: Collection[str] = ()) -> pd.DataFrame:

@@ -1,4 +1,6 @@
+import csv
 import gzip
+import re
 import zipfile
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from stressbench.data import text
 from stressbench.data.moments import as_moments
 from stressbench.data.reading import parse_table, read_table
 from stressbench.data.writing import unguard, write_table
+from tests.tables import dataset_of, make_cohort
 
 CLEAN = pd.DataFrame(
     {
@@ -182,3 +185,36 @@ def test_no_written_cell_is_a_formula_and_each_can_be_restored(cell):
         assert stored[0] not in "+-" or set(stored[1:]) <= set("1.")
         assert unguard(stored) == cell
     assert written.iloc[1, 1] == "-1.5"
+
+
+STUDY = make_cohort(rows_each=4).drop(columns="time").round(3)
+
+
+@pytest.mark.parametrize("order", [["a", "b", "label"], ["label", "a", "b", "c"]], ids=["label last", "label first"])
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC], ids=["bare", "quoted"])
+def test_a_file_cut_anywhere_in_its_last_row_is_never_read_in_silence(order, quoting):
+    whole = STUDY[[*order[:1], "subject", *order[1:]]].to_csv(index=False, quoting=quoting).rstrip()
+    for end in range(whole.rindex("\n") + 2, len(whole)):
+        Path("t.csv").write_text(whole[:end], newline="")
+        try:
+            said = " ".join(dataset_of(STUDY, path="t.csv").notes)
+        except UserError as error:
+            said = str(error)
+        assert re.search("cut.off|row 25", said), whole[end - 20 : end]
+
+
+def test_a_cut_label_does_not_become_a_class():
+    Path("t.csv").write_text(STUDY[["subject", "a", "label"]].to_csv(index=False) + "s5,0.5,cal")
+    with pytest.raises(UserError, match="row 26: the file seems cut off, as it ends with 'cal', the start of 'calm'"):
+        dataset_of(STUDY, path="t.csv")
+
+
+@pytest.mark.parametrize(
+    ("last", "is_noted"), [("70,calm", False), ("70,rest", True), ("70,", True), ("Source: lab 3", True)]
+)
+def test_a_whole_file_needs_no_final_line_break(last, is_noted, caplog):
+    content = "hr,label\n" + "60,calm\n80,stress\n" * 3 + last
+    Path("ended.csv").write_text(content + "\n")
+    Path("open.csv").write_text(content)
+    pd.testing.assert_frame_equal(read_table(Path("open.csv")), read_table(Path("ended.csv")))
+    assert ("open.csv" in caplog.text, "ended.csv" in caplog.text) == (is_noted, False)
