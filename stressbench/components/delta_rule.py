@@ -1,12 +1,12 @@
 """One epoch of the delta rule. It stands apart, since importing numba is slow."""
 
-import numba
 import numpy as np
 
 from stressbench.arrays import Matrix, Rows
+from stressbench.signals.compiling import compiled
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def learn(weights: Matrix, inputs: Matrix, targets: Matrix, order: Rows, rate: float) -> float:
     """Move each unit's weights after every row, and return the mean squared error on the way."""
     squared_error = 0.0

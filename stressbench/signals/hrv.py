@@ -1,9 +1,9 @@
 """Standard heart rate variability, over trusted intervals. Differences are taken between adjacent beats only."""
 
 import numpy as np
-from numba import njit
 
 from stressbench.arrays import Labels, Rows, Vector
+from stressbench.signals.compiling import compiled
 from stressbench.signals.recording import Beats, Windows
 from stressbench.signals.spectrum import beat_band_powers
 from stressbench.signals.summaries import blanked, quartiles, summarise
@@ -81,7 +81,7 @@ def _spectral(
     }
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _sample_entropy(intervals: Vector, runs: Labels, firsts: Rows, stops: Rows, tolerances: Vector) -> Vector:
     """Minus the log of the share of matching stretches of three beats, over that of two, as Kubios has it."""
     result = np.full(len(firsts), np.nan)
@@ -105,7 +105,7 @@ def _sample_entropy(intervals: Vector, runs: Labels, firsts: Rows, stops: Rows, 
     return result
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _dfa(intervals: Vector, runs: Labels, firsts: Rows, stops: Rows) -> Vector:
     """The short-term exponent of detrended fluctuation analysis, over boxes that hold no gap."""
     sizes = np.arange(DFA_BOXES[0], DFA_BOXES[1] + 1)
@@ -126,7 +126,7 @@ def _dfa(intervals: Vector, runs: Labels, firsts: Rows, stops: Rows) -> Vector:
     return result
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _box_residuals(intervals: Vector, size: int) -> Vector:
     """The mean square of the summed intervals around their straight line, for a box at every start."""
     residuals = np.zeros(len(intervals))

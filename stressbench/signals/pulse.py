@@ -7,10 +7,10 @@ fixed reach, so a beat does not depend on where the recording begins or ends.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import ndimage, signal
 
 from stressbench.arrays import Matrix, Rows, Vector
+from stressbench.signals.compiling import compiled
 from stressbench.signals.recording import RATES_HZ, Beats
 from stressbench.signals.summaries import trailing
 
@@ -57,7 +57,7 @@ def find_pulses(wave: Vector) -> Pulses:
     return Pulses(beats, amplitudes[1:], rises[1:] * in_ms, widths[1:] * in_ms, steepness[1:] * RATE_HZ, likeness[1:])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _find_feet(wave: Vector) -> Rows:
     found = np.zeros(len(wave), dtype=np.bool_)
     for at in range(PULSE_REACH, len(wave) - PULSE_REACH):
@@ -72,7 +72,7 @@ def _find_feet(wave: Vector) -> Rows:
     return np.flatnonzero(found)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _measure(wave: Vector, feet: Rows) -> Matrix:
     """Each pulse's place, amplitude, rise, width at half height, steepest slope and likeness to the last."""
     result = np.full((6, len(feet)), np.nan)
@@ -100,7 +100,7 @@ def _measure(wave: Vector, feet: Rows) -> Matrix:
     return result
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _likeness(wave: Vector, earlier: int, later: int) -> float:
     """Lin's concordance: a correlation that also falls when two pulses differ in size."""
     one, other = wave[earlier - SHAPE_BEFORE : earlier + SHAPE_AFTER], wave[later - SHAPE_BEFORE : later + SHAPE_AFTER]

@@ -1,15 +1,15 @@
 """Statistics of many overlapping windows of one series. `starts` must be in rising order."""
 
 import numpy as np
-from numba import njit
 
 from stressbench.arrays import Matrix, Rows, Vector
+from stressbench.signals.compiling import compiled
 
 # Letting sums be reordered is what lets them use vector instructions.
 VECTORISED = {"reassoc", "contract"}
 
 
-@njit(cache=True, nogil=True, fastmath=VECTORISED)
+@compiled(fastmath=VECTORISED)
 def moments(series: Vector, starts: Rows, size: int) -> Matrix:
     """The mean and the second to fourth central moments, one row each.
 
@@ -42,7 +42,7 @@ def sums(series: Vector, starts: Rows, size: int, stride: int = 1) -> Vector:
     return running[starts + size * stride] - running[starts]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def medians_and_close_pairs(series: Vector, starts: Rows, size: int, tolerances: Vector) -> Matrix:
     """Each window's median, and its number of pairs closer than its tolerance, from one sorted copy."""
     result = np.empty((2, len(starts)))
@@ -58,7 +58,7 @@ def medians_and_close_pairs(series: Vector, starts: Rows, size: int, tolerances:
     return result
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _exchange(ordered: Vector, leaving: float, entering: float) -> None:
     place, high = 0, len(ordered) - 1
     while place < high:
@@ -76,7 +76,7 @@ def _exchange(ordered: Vector, leaving: float, entering: float) -> None:
     ordered[place] = entering
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _close_pairs(ordered: Vector, tolerance: float) -> int:
     pairs = beyond = 0
     for index in range(len(ordered) - 1):

@@ -5,10 +5,10 @@ half-overlapping Hann segments of 256 samples. The result is scipy's, without re
 """
 
 import numpy as np
-from numba import njit
 from scipy.interpolate import CubicSpline
 
 from stressbench.arrays import Labels, Matrix, Rows, Vector
+from stressbench.signals.compiling import compiled
 from stressbench.signals.sliding import VECTORISED
 
 BANDS_HZ = {"VLF": (0.0, 0.04), "LF": (0.04, 0.15), "HF": (0.15, 0.4)}
@@ -57,7 +57,7 @@ def _band_weights() -> Matrix:
     return weights / (RATE_HZ * hann_energy)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _densities(knots: Vector, values: Vector, slopes: Vector, starts: Rows, size: int, basis: Matrix) -> Matrix:
     result = np.zeros((len(starts), BINS))
     own_slopes = np.empty(size)
@@ -74,7 +74,7 @@ def _densities(knots: Vector, values: Vector, slopes: Vector, starts: Rows, size
     return result
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _beat_densities(knots: Vector, values: Vector, runs: Labels, firsts: Rows, stops: Rows, basis: Matrix) -> Matrix:
     result = np.full((len(firsts), BINS), np.nan)
     for position in range(len(firsts)):
@@ -97,7 +97,7 @@ def _beat_densities(knots: Vector, values: Vector, runs: Labels, firsts: Rows, s
     return result
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _short_periodogram(samples: Vector, basis: Matrix, density: Vector) -> None:
     count = len(samples)
     hann = 0.5 - 0.5 * np.cos(2 * np.pi * np.arange(count) / count)
@@ -106,7 +106,7 @@ def _short_periodogram(samples: Vector, basis: Matrix, density: Vector) -> None:
         density[k] = (sums[k] ** 2 + sums[BINS + 1 + k] ** 2) * SEGMENT / count
 
 
-@njit("f8[::1](f8[:], f8[:], f8[:], i8)", cache=True, nogil=True, error_model="numpy")
+@compiled("f8[::1](f8[:], f8[:], f8[:], i8)", error_model="numpy")
 def _eliminate(times: Vector, heights: Vector, slopes: Vector, count: int) -> Vector:
     """Sweep the first equations of a not-a-knot spline, to the form slope[i] + upper[i] · slope[i + 1] = slopes[i]."""
     upper = np.empty(count)
@@ -125,19 +125,19 @@ def _eliminate(times: Vector, heights: Vector, slopes: Vector, count: int) -> Ve
     return upper
 
 
-@njit("void(f8[::1], f8[:])", cache=True, nogil=True)
+@compiled("void(f8[::1], f8[:])")
 def _substitute(upper: Vector, slopes: Vector) -> None:
     for index in range(len(upper) - 1, -1, -1):
         slopes[index] -= upper[index] * slopes[index + 1]
 
 
-@njit("void(f8[:], f8[:], f8[:])", cache=True, nogil=True)
+@compiled("void(f8[:], f8[:], f8[:])")
 def _solve_end(times: Vector, heights: Vector, slopes: Vector) -> None:
     """Replace the first slopes by those of a spline that starts here, with a not-a-knot condition."""
     _substitute(_eliminate(times, heights, slopes, END_KNOTS), slopes)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _solve_whole(times: Vector, heights: Vector) -> Vector:
     slopes = np.empty(len(times))
     upper = _eliminate(times, heights, slopes, len(times) - 1)
@@ -148,7 +148,7 @@ def _solve_whole(times: Vector, heights: Vector) -> Vector:
     return slopes
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@compiled(error_model="numpy", fastmath={"contract"})
 def _resample(times: Vector, heights: Vector, slopes: Vector, samples: Vector) -> int:
     """Sample the spline from its first knot on, and return the number of samples."""
     first = 0
@@ -171,7 +171,7 @@ def _resample(times: Vector, heights: Vector, slopes: Vector, samples: Vector) -
     return first
 
 
-@njit(cache=True, nogil=True, fastmath=VECTORISED)
+@compiled(fastmath=VECTORISED)
 def _welch(blocks: Matrix, density: Vector) -> None:
     """Average the segments' power, from the cosine and sine sums of each half-segment."""
     segments = len(blocks) - 1

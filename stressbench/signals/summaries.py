@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from stressbench.arrays import Matrix, Rows, Vector
+from stressbench.signals.compiling import compiled
 
 
 class Summary(NamedTuple):
@@ -27,7 +27,7 @@ def summarise(series: Vector, firsts: Rows, stops: Rows) -> Summary:
     return Summary(*_summarise(np.ascontiguousarray(series, dtype=float), firsts, stops))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _summarise(series: Vector, firsts: Rows, stops: Rows) -> Matrix:
     result = np.full((6, len(firsts)), np.nan)
     for position in range(len(firsts)):
@@ -59,7 +59,7 @@ def _summarise(series: Vector, firsts: Rows, stops: Rows) -> Matrix:
     return result
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def quartiles(series: Vector, firsts: Rows, stops: Rows) -> Matrix:
     """The lower quartile, the median and the upper quartile, one row each. Stretches must not move backwards."""
     result = np.full((3, len(firsts)), np.nan)
