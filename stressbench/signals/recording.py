@@ -40,6 +40,7 @@ class Recording:
     beats: Beats | None = None  # the device's own
     started: datetime | None = None
     gaps: tuple[tuple[float, float], ...] = ()  # where the device recorded nothing
+    unused_columns: tuple[str, ...] = ()  # those beside a file's intervals, which may say something about them
 
 
 @dataclass(frozen=True, eq=False)

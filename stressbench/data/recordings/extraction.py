@@ -1,5 +1,6 @@
 """One raw recording to its windows and features. Training and prediction both come through here."""
 
+import logging
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,11 +15,13 @@ from stressbench.data.recordings.e4 import e4_files, is_e4, read_e4
 from stressbench.data.recordings.intervals import read_intervals
 from stressbench.data.recordings.limits import MOST_WINDOWS
 from stressbench.data.recordings.normalising import FEWEST_WINDOWS, AnyNormalisation, averaged
-from stressbench.data.recordings.timestamped import Columns, read_timestamped
+from stressbench.data.recordings.timestamped import Columns, read_timestamped, unused_notes
 from stressbench.data.text import require_file
 from stressbench.errors import UserError, listed
 from stressbench.settings import OneOrMore, Settings, reject
 from stressbench.signals.recording import Recording, Signal, Windows
+
+log = logging.getLogger(__name__)
 
 USUAL_SIGNALS: list[Signal] = ["eda", "bvp", "ibi", "temp"]
 #: Each signal's column for the share of a window that was good.
@@ -34,6 +37,7 @@ class Measured:
     features: pd.DataFrame  # indexed by `time`, each window's end
     started: datetime | None
     duration: float
+    unused_columns: tuple[str, ...]
 
 
 class Extraction(Settings):
@@ -78,7 +82,10 @@ class Extraction(Settings):
                 f"the features are normalised by the phase {self.normalise.phase!r}, which a recording alone does "
                 "not show. Train with a `normalise` that has no `phase`."
             )
-        return self.finish(self.measure(path, cache or Cache("features"))).reset_index()
+        measured = self.measure(path, cache or Cache("features"))
+        for note in unused_notes(measured.unused_columns, path.name):
+            log.warning(note)
+        return self.finish(measured).reset_index()
 
     def measure(self, path: Path, cache: Cache) -> Measured:
         if not path.is_dir():
@@ -129,4 +136,4 @@ class Extraction(Settings):
         if not features or (absent and self.signals):
             raise UserError(f"{path} has no {listed(absent)}. Name only signals that it has.", at=("signals",))
         frame = pd.DataFrame(features, index=pd.Index(windows.ends, name="time"))
-        return Measured(frame, recording.started, recording.duration)
+        return Measured(frame, recording.started, recording.duration, recording.unused_columns)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from stressbench.data.names import plain
 from stressbench.data.raw import RawTable
 from stressbench.data.recordings.extraction import COVERAGE, Extraction, Measured
 from stressbench.data.recordings.phases import Phase, Span, locate
+from stressbench.data.recordings.timestamped import unused_notes
 from stressbench.data.source import Source
 from stressbench.errors import UserError, listed, unknown
 from stressbench.settings import Cell
@@ -54,6 +55,14 @@ class Study:
     notes: tuple[str, ...] = ()
 
 
+class _Read(NamedTuple):
+    """What one visit gives."""
+
+    rows: pd.DataFrame
+    quality: dict[str, Any]
+    unused_columns: tuple[str, ...]
+
+
 class RecordedSource(Extraction, Source):
     """A dataset of raw recordings."""
 
@@ -76,8 +85,9 @@ class RecordedSource(Extraction, Source):
             for part in pool.map(lambda visit: self._read_visit(visit, study.timezone, cache), study.visits):
                 parts.append(part)
                 advance(1)
-        frame = pd.concat([rows for rows, _ in parts], ignore_index=True)
-        quality = pd.DataFrame([row for _, row in parts])
+        frame = pd.concat([part.rows for part in parts], ignore_index=True)
+        quality = pd.DataFrame([part.quality for part in parts])
+        unused = unused_notes((name for part in parts for name in part.unused_columns), "the recordings")
         if frame.empty:
             raise UserError(
                 f"no phase holds a whole window of {self.window:g} s. Phase times are seconds, not minutes; "
@@ -94,12 +104,12 @@ class RecordedSource(Extraction, Source):
             window=self.window + self.average,
             visit="visit" if "visit" in frame else None,
             computed=True,
-            notes=(*study.notes, *_losses(quality, study.visits), *needs),
+            notes=(*study.notes, *unused, *_losses(quality, study.visits), *needs),
             test_data_used=("`normalise: whole_recording`",) if uses_test_data else (),
             details={"quality": quality},
         )
 
-    def _read_visit(self, visit: Visit, zone: str | None, cache: Cache) -> tuple[pd.DataFrame, dict[str, Any]]:
+    def _read_visit(self, visit: Visit, zone: str | None, cache: Cache) -> _Read:
         measured = self.measure(visit.path, cache)
         spans = locate(visit.phases, measured.started, measured.duration, zone, visit.who)
         features = self.finish(measured, self._rest_start(spans, visit))
@@ -108,7 +118,7 @@ class RecordedSource(Extraction, Source):
         labels = pd.Series([span.label for span in spans]).array.take(phase[phase >= 0])
         roles = pd.DataFrame({**visit.columns, "time": features.index, TARGET: labels})
         rows = pd.concat([roles, features.reset_index(drop=True)], axis=1)
-        return rows, visit.columns | self._quality(measured, spans, features.index)
+        return _Read(rows, visit.columns | self._quality(measured, spans, features.index), measured.unused_columns)
 
     def _phase_of(self, ends: np.ndarray, spans: Sequence[Span]) -> np.ndarray:
         """The phase that wholly holds each window, or -1."""

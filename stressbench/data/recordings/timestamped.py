@@ -1,6 +1,7 @@
 """Any table with a column of times, and columns of signals."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -10,7 +11,7 @@ from pydantic import Field, model_validator
 
 from stressbench.arrays import Vector
 from stressbench.data import cells, moments
-from stressbench.data.names import find
+from stressbench.data.names import find, plain
 from stressbench.data.reading import read_table
 from stressbench.data.recordings.limits import check_duration
 from stressbench.data.recordings.resampling import (
@@ -22,11 +23,12 @@ from stressbench.data.recordings.resampling import (
     usual_step,
 )
 from stressbench.data.source import LONGEST_ELAPSED_S
-from stressbench.errors import UserError, under
+from stressbench.errors import UserError, listed, under
 from stressbench.settings import Name, OneOrMore, Settings, reject
-from stressbench.signals.recording import Recording
+from stressbench.signals.recording import Beats, Recording
 
 PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+BLOCKER = "blocker"  # Polar's mark for an interval measured during movement
 
 
 class Columns(Settings):
@@ -70,17 +72,42 @@ def read_timestamped(path: Path, columns: Columns, signals: Collection[str]) -> 
     only_beats = set(wanted) == {"ibi"}
     times, started = read_times(column("time", columns.time), path, columns.time_unit, only_beats)
     samples, beats = {}, None
+    unused: tuple[str, ...] = ()
     for signal, names in wanted.items():
         axes = [read_numbers(column(signal, name), path) for name in names]
         values = np.linalg.norm(axes, axis=0) if signal == "acc" else axes[0]
         filled = np.isfinite(values)
         if signal == "ibi":
             beats = stamped_beats(times[filled], values[filled], f"{path}, column {names[0]!r}")
+            named = [columns.time, *(name for names in columns.signals.values() for name in names)]
+            beats, unused = heed_other_columns(beats, table[values > 0], named, path)
         else:
             samples[signal] = resample(signal, times[filled], values[filled], path)
     if only_beats:
-        return Recording(times.max(), samples, beats, started, silences(times, LONGEST_PAUSE_S))
-    return Recording(times[-1] + usual_step(times), samples, beats, started, silences(times, longest_step(times)))
+        return Recording(times.max(), samples, beats, started, silences(times, LONGEST_PAUSE_S), unused)
+    gaps = silences(times, longest_step(times))
+    return Recording(times[-1] + usual_step(times), samples, beats, started, gaps, unused)
+
+
+def heed_other_columns(beats: Beats, rows: pd.DataFrame, used: list[str], path: Path) -> tuple[Beats, tuple[str, ...]]:
+    """Distrust the beats that their rows mark, and name the columns that are still unused."""
+    unused = []
+    for name in rows:
+        if plain(name) == BLOCKER:
+            beats = replace(beats, trusted=beats.trusted & (read_numbers(rows[name], path) == 0))
+        elif plain(name) not in map(plain, used):
+            unused.append(name)
+    return beats, tuple(unused)
+
+
+def unused_notes(columns: Iterable[str], where: object) -> list[str]:
+    """A note for the user, since only they know whether such a column is a clock or a quality mark."""
+    if not (names := list(dict.fromkeys(columns))):
+        return []
+    return [
+        f"Did not use {listed(names)}, beside the intervals in {where}. If one is the clock, name it under `columns`. "
+        f"If one marks bad intervals, head it `{BLOCKER}`, with 0 for the good ones."
+    ]
 
 
 def read_numbers(column: pd.Series, path: Path) -> Vector:
@@ -88,7 +115,7 @@ def read_numbers(column: pd.Series, path: Path) -> Vector:
     unread = column[numbers.isna() & column.notna()]
     if len(stray := unread[~cells.is_among(unread, cells.MISSING_AMONG_NUMBERS)]):
         raise UserError(
-            f"{path}, row {stray.index[0]}: {str(stray.iloc[0])[:40]!r} in column {column.name!r} is no number. "
+            f"{path}, row {stray.index[0]}: {str(stray.iloc[0])!r} in column {column.name!r} is no number. "
             "Correct it or leave it empty."
         )
     return numbers.to_numpy()
