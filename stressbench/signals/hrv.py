@@ -11,7 +11,7 @@ from stressbench.signals.summaries import blanked, quartiles, summarise
 FEWEST_DIFFERENCES = 5
 # Bridging long gaps would make up slow waves, so a spectrum needs more of the window than the rest does.
 LEAST_SPECTRAL_COVERAGE = 0.75
-SHORTEST_WINDOW_S = {"vlf": 240, "lf": 50, "hf": 20}
+SHORTEST_WINDOW_S = {"vlf": 240, "lf": 50, "hf": 20, "total": 50}
 ENTROPY_TOLERANCE = 0.2  # of SDNN
 DFA_BOXES = (4, 12)  # beats
 
@@ -68,12 +68,12 @@ def _spectral(
 ) -> dict[str, Vector]:
     powers = beat_band_powers(times, intervals, runs, firsts, stops)
     powers[windows.length < np.array([*SHORTEST_WINDOW_S.values()])] = np.nan
-    vlf, lf, hf = powers
+    vlf, lf, hf, total = powers
     return {
         **({"hrv_vlf_ms2": vlf} if windows.length >= SHORTEST_WINDOW_S["vlf"] else {}),
         "hrv_lf_ms2": lf,
         "hrv_hf_ms2": hf,
-        "hrv_total_ms2": np.nan_to_num(vlf) + lf + hf,
+        "hrv_total_ms2": total,
         "hrv_lf_log_ms2": np.log(lf),
         "hrv_hf_log_ms2": np.log(hf),
         "hrv_lf_pct": 100 * lf / (lf + hf),

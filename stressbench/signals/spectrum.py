@@ -1,8 +1,10 @@
 """Band powers of overlapping windows of RR intervals.
 
 For each window: a not-a-knot cubic spline through the intervals, sampled at 4 Hz, then Welch's method with
-half-overlapping Hann segments of 256 samples. The result is scipy's, without repeating what windows share.
+Hann segments of 256 samples. SWELL's table has a recipe of its own for the segments and the bands.
 """
+
+from functools import cache
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -15,51 +17,68 @@ BANDS_HZ = {"VLF": (0.0, 0.04), "LF": (0.04, 0.15), "HF": (0.15, 0.4)}
 RATE_HZ = 4
 SEGMENT = 256
 HOP = SEGMENT // 2
-BINS = 26  # those below 0.4 Hz
+# Squared Hann windows add up to a constant only from this overlap on. With less, some beats count twice as much.
+LONGEST_BEAT_HOP = SEGMENT / 3
+BIN_HZ = RATE_HZ / SEGMENT
+HANN_ENERGY = SEGMENT * 3 / 8
+SWELL_BINS = 26  # those below 0.4 Hz
+# A Hann window spreads a rhythm over two bins to each side, so the total must reach that far beyond HF.
+TOTAL_HZ = (0.0, BANDS_HZ["HF"][1] + 2 * BIN_HZ)
+BEAT_RANGES_HZ = (*BANDS_HZ.values(), TOTAL_HZ)
+BEAT_BINS = round(TOTAL_HZ[1] / BIN_HZ) + 1
 # An end condition fades about fourfold with each knot, so it is lost in rounding this far in.
 END_KNOTS = 48
 FEWEST_KNOTS = 8
 LANES = 4
 
 
-def band_powers(intervals_ms: Vector, starts: Rows, size: int) -> Matrix:
-    """VLF, LF and HF power in ms², one row each. A window must span at least one segment, 64 s."""
+def swell_band_powers(intervals_ms: Vector, starts: Rows, size: int) -> Matrix:
+    """VLF, LF and HF power in ms², one row each, as SWELL's table has them. A window must span a segment, 64 s."""
     knots = np.cumsum(intervals_ms) / 1000
     if size <= 2 * END_KNOTS or (knots[starts + size - 1] - knots[starts]).min() * RATE_HZ < SEGMENT:
         raise ValueError(f"a window needs more than {2 * END_KNOTS} intervals and {SEGMENT // RATE_HZ} s")
     slopes = CubicSpline(knots, intervals_ms)(knots, 1)
-    return _band_weights() @ _densities(knots, intervals_ms, slopes, starts, size, _basis(HOP)).T
+    return _swell_weights() @ _densities(knots, intervals_ms, slopes, starts, size, _basis(HOP, SWELL_BINS + 1)).T
 
 
 def beat_band_powers(times: Vector, intervals_ms: Vector, runs: Labels, firsts: Rows, stops: Rows) -> Matrix:
-    """The same for windows of real beats, which differ in number. A straight line bridges each gap between `runs`.
+    """VLF, LF, HF and total power in ms², one row each, for windows of real beats.
 
-    A window of less than 64 s is one shorter segment, padded with zeros.
+    A straight line bridges each gap between `runs`. A window of less than 64 s is one shorter segment, padded with
+    zeros.
     """
-    return _band_weights() @ _beat_densities(times, intervals_ms, runs, firsts, stops, _basis(SEGMENT)).T
+    # An interval stands at its middle. At either end, its place would move with its length, which distorts the power.
+    begins = np.maximum(times - intervals_ms / 1000, np.concatenate([[-np.inf], times])[:-1])
+    basis = _basis(SEGMENT, BEAT_BINS)
+    return _beat_powers((begins + times) / 2, intervals_ms, runs, firsts, stops, _hanns(), basis)
 
 
-def _basis(samples: int) -> Matrix:
-    angles = 2 * np.pi * np.outer(np.arange(samples), np.arange(BINS + 1)) / SEGMENT
+@cache
+def _hanns() -> Matrix:
+    """Row n begins with the Hann window of n + 1 samples."""
+    return 0.5 - 0.5 * np.cos(2 * np.pi * np.arange(SEGMENT) / np.arange(1, SEGMENT + 1)[:, None])
+
+
+def _basis(samples: int, bins: int) -> Matrix:
+    angles = 2 * np.pi * np.outer(np.arange(samples), np.arange(bins)) / SEGMENT
     return np.hstack([np.cos(angles), np.sin(angles)])
 
 
-def _band_weights() -> Matrix:
-    """The trapezoid rule over each band's bins, with the scaling of a one-sided density."""
-    frequencies = np.arange(BINS) * RATE_HZ / SEGMENT
-    weights = np.zeros((len(BANDS_HZ), BINS))
+def _swell_weights() -> Matrix:
+    """The trapezoid rule over each band's own bins, which leaves out the strips between bands, as that table does."""
+    frequencies = np.arange(SWELL_BINS) * BIN_HZ
+    weights = np.zeros((len(BANDS_HZ), SWELL_BINS))
     for row, (low, high) in zip(weights, BANDS_HZ.values(), strict=True):
         inside = np.flatnonzero((frequencies >= low) & (frequencies < high))
-        row[inside] = RATE_HZ / SEGMENT
+        row[inside] = BIN_HZ
         row[inside[[0, -1]]] /= 2
     weights[:, 1:] *= 2
-    hann_energy = SEGMENT * 3 / 8
-    return weights / (RATE_HZ * hann_energy)
+    return weights / (RATE_HZ * HANN_ENERGY)
 
 
 @compiled()
 def _densities(knots: Vector, values: Vector, slopes: Vector, starts: Rows, size: int, basis: Matrix) -> Matrix:
-    result = np.zeros((len(starts), BINS))
+    result = np.zeros((len(starts), SWELL_BINS))
     own_slopes = np.empty(size)
     samples = np.empty(int((knots[-1] - knots[0]) * RATE_HZ) + 2 * LANES)
     for position in range(len(starts)):
@@ -75,35 +94,72 @@ def _densities(knots: Vector, values: Vector, slopes: Vector, starts: Rows, size
 
 
 @compiled()
-def _beat_densities(knots: Vector, values: Vector, runs: Labels, firsts: Rows, stops: Rows, basis: Matrix) -> Matrix:
-    result = np.full((len(firsts), BINS), np.nan)
+def _beat_powers(
+    knots: Vector, values: Vector, runs: Labels, firsts: Rows, stops: Rows, hanns: Matrix, basis: Matrix
+) -> Matrix:
+    result = np.full((len(BEAT_RANGES_HZ), len(firsts)), np.nan)
     for position in range(len(firsts)):
         first, stop = firsts[position], stops[position]
         if stop - first < FEWEST_KNOTS:
             continue
-        times, heights = knots[first:stop], values[first:stop]
+        times, heights = knots[first:stop], values[first:stop] - values[first]  # keeps a flat series at exactly 0
         slopes = _solve_whole(times, heights)
         for index in range(len(times) - 1):
             if runs[first + index] != runs[first + index + 1]:
                 slopes[index : index + 2] = (heights[index + 1] - heights[index]) / (times[index + 1] - times[index])
         samples = np.empty(int((times[-1] - times[0]) * RATE_HZ) + 2 * LANES)
         count = _resample(times, heights, slopes, samples)
-        result[position] = 0
-        if count < SEGMENT:
-            _short_periodogram(samples[:count], basis, result[position])
-        else:
-            blocks = samples[: count // HOP * HOP].reshape(-1, HOP)
-            _welch(np.dot(blocks, basis[:HOP]), result[position])
+        length = min(count, SEGMENT)
+        density = _beat_density(samples[:count], hanns[length - 1, :length], basis[:length])
+        _integrate(density, values[first:stop].mean() / 1000, result[:, position])
     return result
 
 
-@compiled()
-def _short_periodogram(samples: Vector, basis: Matrix, density: Vector) -> None:
-    count = len(samples)
-    hann = 0.5 - 0.5 * np.cos(2 * np.pi * np.arange(count) / count)
-    sums = np.dot((samples - samples.mean()) * hann, basis[:count])
-    for k in range(BINS):
-        density[k] = (sums[k] ** 2 + sums[BINS + 1 + k] ** 2) * SEGMENT / count
+@compiled(error_model="numpy", fastmath=VECTORISED)
+def _beat_density(samples: Vector, hann: Vector, basis: Matrix) -> Vector:
+    """The mean power of segments that are spread evenly from the first sample to the last."""
+    length, spare = len(hann), len(samples) - len(hann)
+    hops = int(np.ceil(spare / LONGEST_BEAT_HOP))
+    segments = np.empty((hops + 1, length))
+    for row in range(hops + 1):
+        segment = samples[row * spare // max(hops, 1) :]
+        for at in range(length):
+            segments[row, at] = segment[at] * hann[at]
+    # All segments lose the same weighted mean. Removing each one's own would remove the slowest waves too.
+    level = 2 * segments.mean()
+    for row in range(hops + 1):
+        for at in range(length):
+            segments[row, at] -= level * hann[at]
+    # For a single row, a matrix product would spend most of its time copying the basis.
+    sums = np.dot(segments, basis) if hops else np.dot(segments[0], basis).reshape(1, -1)
+    density = np.zeros(BEAT_BINS)
+    for row in range(hops + 1):
+        for k in range(BEAT_BINS):
+            density[k] += (sums[row, k] ** 2 + sums[row, BEAT_BINS + k] ** 2) * SEGMENT / (length * (hops + 1))
+    return density
+
+
+@compiled(error_model="numpy")
+def _integrate(density: Vector, beat_s: float, powers: Vector) -> None:
+    """Share each bin among the ranges that it overlaps, so that nothing falls between two bands."""
+    # Above half the heart rate there are only mirror images of slower rhythms.
+    highest = 0.5 / beat_s
+    powers[:] = 0
+    for k in range(len(density)):
+        bottom, top = (k - 0.5) * BIN_HZ, min((k + 0.5) * BIN_HZ, highest)
+        if top <= bottom:
+            break
+        one_sided = 2 * density[k] / (RATE_HZ * HANN_ENERGY * _spline_gain((bottom + top) / 2 * beat_s) ** 2)
+        for row, (low, high) in enumerate(BEAT_RANGES_HZ):
+            powers[row] += one_sided * max(min(top, high) - max(bottom, low), 0)
+
+
+@compiled(error_model="numpy")
+def _spline_gain(cycles_per_beat: float) -> float:
+    """The share of a rhythm's amplitude that a cubic spline keeps. It is 0.83 for 0.4 Hz at 60 beats a minute."""
+    angle = np.pi * cycles_per_beat
+    sine = np.sin(angle)
+    return (sine / angle) ** 4 * 3 / (3 - 2 * sine**2) if angle else 1.0
 
 
 @compiled("f8[::1](f8[:], f8[:], f8[:], i8)", error_model="numpy")
@@ -175,16 +231,16 @@ def _resample(times: Vector, heights: Vector, slopes: Vector, samples: Vector) -
 def _welch(blocks: Matrix, density: Vector) -> None:
     """Average the segments' power, from the cosine and sine sums of each half-segment."""
     segments = len(blocks) - 1
-    spectrum = np.empty(BINS + 1)
+    spectrum = np.empty(SWELL_BINS + 1)
     for part in range(2):
-        offset = part * (BINS + 1)
+        offset = part * (SWELL_BINS + 1)
         for segment in range(segments):
             # The second half is delayed by half a period of bin 1, which flips the odd bins.
-            for k in range(BINS + 1):
+            for k in range(SWELL_BINS + 1):
                 spectrum[k] = blocks[segment, offset + k] + (1 - 2 * (k & 1)) * blocks[segment + 1, offset + k]
             spectrum[0] = 0  # removes the segment's mean
             # A Hann window mixes each bin with its neighbours; at bin 0 their sines cancel.
             if part == 0:
                 density[0] += (spectrum[1] / 2) ** 2 / segments
-            for k in range(1, BINS):
+            for k in range(1, SWELL_BINS):
                 density[k] += (spectrum[k] / 2 - (spectrum[k - 1] + spectrum[k + 1]) / 4) ** 2 / segments

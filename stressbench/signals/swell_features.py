@@ -8,7 +8,7 @@ import numpy as np
 
 from stressbench.arrays import Rows, Vector
 from stressbench.signals import sliding
-from stressbench.signals.spectrum import band_powers
+from stressbench.signals.spectrum import swell_band_powers
 
 RATE_HZ = 4
 WINDOW = 1500  # samples
@@ -85,7 +85,7 @@ def _relative(series: Vector, starts: Rows) -> dict[str, Vector]:
 
 
 def _spectral(series: Vector, starts: Rows) -> dict[str, Vector]:
-    vlf, lf, hf = band_powers(series, starts, WINDOW)
+    vlf, lf, hf = swell_band_powers(series, starts, WINDOW)
     total = vlf + lf + hf
     return {
         "VLF": vlf,

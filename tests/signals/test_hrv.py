@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from stressbench.signals.features import window_features
 from stressbench.signals.recording import Beats, Recording, Windows
 from stressbench.signals.summaries import quartiles, summarise
 from tests.oracles.hrv import plain_hrv
+from tests.recordings import windows_of
 
 
 def beats_of(intervals_ms, kept=slice(None)):
@@ -22,10 +25,10 @@ def hrv(beats, windows=None, keep_ectopic=False):
     return pd.DataFrame(window_features(Recording(beats.times[-1], beats=beats), windows, ["ibi"], 0.5, keep_ectopic))
 
 
-def breathing(count, amplitude_ms=40, hertz=0.25):
+def breathing(count, amplitude_ms=40, hertz=0.25, mean_ms=700):
     intervals, now = [], 0
     for _ in range(count):
-        intervals.append(700 + amplitude_ms * np.sin(2 * np.pi * hertz * now))
+        intervals.append(mean_ms + amplitude_ms * np.sin(2 * np.pi * hertz * now))
         now += intervals[-1] / 1000
     return np.array(intervals)
 
@@ -37,11 +40,54 @@ def test_matches_kubios_report_under_default_settings(real_data):
     assert {name: found[f"hrv_{name}"] for name in reported} == pytest.approx(reported, rel=5e-5)
 
 
-def test_spectrum_of_a_real_series(real_data):
-    found = hrv(read_intervals(real_data / "rr_examples/rhenanbartels_hrv/real_rri.txt").beats).iloc[0]
-    assert found[["hrv_vlf_ms2", "hrv_lf_ms2", "hrv_hf_ms2"]].tolist() == pytest.approx(
-        [844.5, 1343.5, 1414.9], abs=0.05
+def test_the_published_agreement_with_kubios_spectrum_is_current(real_data):
+    found = hrv(read_intervals(real_data / "rr_examples/kubios/SampleExport.txt").beats).iloc[0]
+    page = (Path(__file__).parents[2] / "docs/features.md").read_text("utf-8")
+    for band, kubios in {"VLF": 4076.6, "LF": 5673.0, "HF": 1873.5, "Total": 11628.3}.items():
+        ours = found[f"hrv_{band.lower()}_ms2"]
+        row = f"| {band}, ms² | {kubios:,.0f} | {ours:,.0f} | {ours / kubios - 1:+.0%} |"
+        assert row.replace("-", "−") in page
+
+
+@pytest.mark.parametrize("name", ["kubios/SampleExport.txt", "rhenanbartels_hrv/real_rri.txt"])
+def test_the_bands_of_a_real_series_add_up_to_its_variance(real_data, name):
+    beats = read_intervals(real_data / "rr_examples" / name).beats
+    found = hrv(beats, keep_ectopic=True).iloc[0]
+    # A slow beat fills more of the window than a fast one. The first and last seconds are tapered away.
+    inner = beats.intervals_ms[(beats.times > 25) & (beats.times < beats.times[-1] - 25)]
+    assert found[["hrv_vlf_ms2", "hrv_lf_ms2", "hrv_hf_ms2"]].sum() == pytest.approx(
+        np.cov(inner, aweights=inner), rel=0.1
     )
+
+
+def sinusoid(hertz, bpm, keys):
+    """The features of a file of beats whose intervals swing with a power of 800 ms²."""
+    beats = round((keys.get("window", 60) + 50) * bpm / 60)
+    np.savetxt("rr.txt", breathing(beats, 40, hertz, 60_000 / bpm))
+    return windows_of("rr.txt", **keys)
+
+
+@pytest.mark.parametrize("bpm", [45, 52, 60, 75, 170])
+@pytest.mark.parametrize("keys", [{}, {"window": 100}, {"window": 300}], ids=str)
+def test_a_sinusoid_keeps_its_power_at_any_frequency(bpm, keys):
+    # Beats cannot show a rhythm near half their own rate. A third of it is the hardest that they can show.
+    highest = min(0.4, bpm / 120 - 0.03)
+    slow = np.arange(0.01, 0.04, 0.003) if keys.get("window") == 300 else []
+    for hertz in [*slow, *np.arange(0.04, highest, 0.01), highest, min(bpm / 180, highest)]:
+        found = sinusoid(hertz, bpm, keys)
+        np.testing.assert_allclose(found["hrv_total_ms2"], 800, rtol=0.05, err_msg=f"{hertz} Hz")
+        if (len(slow) or hertz > 0.06) and hertz < 0.38:
+            bands = found.filter(regex="hrv_(vlf|lf|hf)_ms2").sum(axis=1)
+            np.testing.assert_allclose(bands, 800, rtol=0.05, err_msg=f"{hertz} Hz")
+
+
+def test_a_rhythm_on_the_edge_between_two_bands_is_shared_equally():
+    np.testing.assert_allclose(sinusoid(0.15, 75, {})[["hrv_lf_ms2", "hrv_hf_ms2"]], 400, rtol=0.05)
+
+
+def test_the_spectrum_reaches_the_end_of_the_window():
+    intervals = np.r_[np.full(95, 700.0), breathing(33)]
+    assert hrv(beats_of(intervals))["hrv_hf_ms2"][0] > 20
 
 
 @pytest.mark.parametrize("seconds", [60, 300])

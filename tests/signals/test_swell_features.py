@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
 from stressbench.signals import sliding
-from stressbench.signals.spectrum import band_powers
+from stressbench.signals.spectrum import swell_band_powers
 from stressbench.signals.swell_features import NAMES, WINDOW, swell_features
 from tests.oracles.swell import plain_features
 
@@ -34,4 +34,4 @@ def test_sorted_windows_survive_ties(values, size):
 
 def test_a_window_too_short_for_a_spectrum_is_refused():
     with pytest.raises(ValueError, match="a window needs"):
-        band_powers(np.full(60, 800.0), np.array([0]), 60)
+        swell_band_powers(np.full(60, 800.0), np.array([0]), 60)
