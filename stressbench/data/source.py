@@ -1,6 +1,7 @@
 """What every type of dataset shares: the keys that filter and label it, and the steps to a `Dataset`."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from stressbench.cache import Cache, derive_seed, digest
 from stressbench.data import cells, labels, roles
 from stressbench.data.dataset import Coded, Dataset
 from stressbench.data.features import by_column, read_features
-from stressbench.data.names import find, matching
+from stressbench.data.names import find, matching, plain
 from stressbench.data.raw import RawTable
 from stressbench.errors import UserError, under
 from stressbench.registry import Component, Registry
@@ -55,6 +56,10 @@ class Source(Component):
 
     def paths(self) -> list[Path]:
         """The user's own files that this reads."""
+        return []
+
+    def roster(self) -> list[Cell]:
+        """People whom `exclude_subjects` may name even though `read` gives them no rows."""
         return []
 
     def load(self, seed: int = 0, fresh: bool = False) -> Dataset:
@@ -102,6 +107,7 @@ class Source(Component):
 
     def _filter(self, table: RawTable, seed: int) -> RawTable:
         table = self.blank_missing(table)
+        excluded = self._excluded(table)
         table = labels.merge_classes(table, self.classes) if self.classes else labels.drop_unlabelled(table)
         for name, values in self.where.items():
             column = table.frame[table.column(name, "where", name)]
@@ -110,8 +116,7 @@ class Source(Component):
         with under("complete"):
             for name in matching(self.complete, list(table.frame)):
                 table = table.keep(~cells.is_among(table.frame[name], cells.MISSING_MARKERS), f"that lack {name!r}")
-        if self.exclude_subjects:
-            table = self._without_excluded(table)
+        table = table.keep(~table.frame.index.isin(excluded), "of the excluded subjects")
         if table.frame.empty:
             raise UserError(f"{table.about.name} has no labelled rows left. Check `target` and the filters.")
         if self.sample:
@@ -119,21 +124,26 @@ class Source(Component):
             table = table.keep(ranks < self.sample, "to draw the sample")
         return table
 
-    def _without_excluded(self, table: RawTable) -> RawTable:
+    def _excluded(self, table: RawTable) -> pd.Index:
+        """The excluded people's rows. They are looked up before any filter, which may leave someone without rows."""
+        if not self.exclude_subjects:
+            return table.frame.index[:0]
         with under("exclude_subjects"):
             if table.subject is None:
                 raise UserError("there is no `subject` column to look these up in. Name one.")
-            excluded = _holds(table.frame[table.subject], self.exclude_subjects, "subject")
-        return table.keep(~excluded, "of the excluded subjects")
+            rows = _holds(table.frame[table.subject], self.exclude_subjects, "subject", self.roster())
+        return table.frame.index[rows]
 
 
 datasets: Registry[Source] = Registry("dataset", "stressbench.data.sources", implied=("path", "table"))
 
 
-def _holds(column: pd.Series, values: list[Cell], kind: str) -> np.ndarray:
-    """The rows with one of these values. A value that no row holds is taken for a typing mistake."""
+def _holds(column: pd.Series, values: list[Cell], kind: str, rowless: Sequence[Cell] = ()) -> np.ndarray:
+    """The rows with one of these values. A value in no row, and not among `rowless`, is taken for a typing mistake."""
     coded = cells.as_coded(column)
-    return np.isin(coded.codes, [find(kind, value, coded.names) for value in values])
+    held = set(map(plain, coded.names))
+    known = [*coded.names, *(value for value in rowless if plain(value) not in held)]
+    return np.isin(coded.codes, [find(kind, value, known) for value in values])
 
 
 def _source_hash(table: RawTable) -> str:

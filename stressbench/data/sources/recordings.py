@@ -9,7 +9,6 @@ from pydantic import field_validator
 
 from stressbench.data.dataset import About
 from stressbench.data.names import plain
-from stressbench.data.raw import RawTable
 from stressbench.data.recordings.phases import read_phases
 from stressbench.data.recordings.study import RecordedSource, Study, Visit
 from stressbench.data.recordings.timestamped import Columns
@@ -78,8 +77,6 @@ class Recordings(RecordedSource):
             # An excluded subject's files may be absent or broken, which is often the reason.
             if plain(subject) not in excluded:
                 visits.append(Visit(subject, name, self._only(paths, subject, name, own[0].place), own))
-        if strangers := excluded - {plain(subject) for subject, _ in phases}:
-            raise UserError(unknown("subject", min(strangers), {key[0] for key in phases}), ("exclude_subjects",))
         if not visits:
             raise UserError("every subject is excluded. Keep two or more.", ("exclude_subjects",))
         unlisted = [paths[0].name for (subject, _), paths in found.items() if subject not in excluded]
@@ -87,8 +84,9 @@ class Recordings(RecordedSource):
         notes += [f"Left out the excluded subjects {listed(self.exclude_subjects)}."] if excluded else []
         return Study(About(f"the recordings of {self.labels.name}"), visits, self.timezone, tuple(notes))
 
-    def _without_excluded(self, table: RawTable) -> RawTable:
-        return table  # they were never read
+    def roster(self) -> list[Cell]:
+        with_phases = [subject for subject, _ in read_phases(self.labels, self.sheet, self.timezone)]
+        return [*with_phases, *(subject for subject, _ in self._find())]
 
     def _find(self) -> dict[tuple[str, str], list[Path]]:
         """What the path matches, by subject and visit. Names from the sheet never become part of a path."""

@@ -6,6 +6,7 @@ from stressbench.data.dataset import About
 from stressbench.data.recordings.phases import Phase
 from stressbench.data.recordings.study import RecordedCatalogue, Study, Visit
 from stressbench.data.source import datasets
+from stressbench.settings import Cell
 
 # The dataset's own tag files are wrong for four people, so the phases are the runs of its per-second labels.
 LABELS = "Processed_data/Improved_All_Combined_hr_rsp_binary.csv"
@@ -29,6 +30,9 @@ class StressPredict(RecordedCatalogue):
         "no stress": ["baseline", "rest"],
         "stress": ["stroop", "interview", "hyperventilation"],
     }
+
+    def roster(self) -> list[Cell]:
+        return [f"S{number:02}" for number in range(1, 36)]  # S01 has no labels
 
     def study(self) -> Study:
         folder = self.fetch() / "stress_predict"

@@ -12,6 +12,7 @@ from stressbench.data.dataset import About
 from stressbench.data.raw import RawTable
 from stressbench.data.rr_windows import Phase, RRSeries, window_frame, window_table
 from stressbench.data.source import datasets
+from stressbench.settings import Cell
 
 # Subject p3's first condition ends at minute 48, which its sheet gives as -117.
 MISTYPED_MINUTES = {-117: 48}
@@ -61,12 +62,14 @@ class Swell(CatalogueSource):
         key = digest([file.sha256 for file in self.files()], self.labels, code_digest("signals", "data"))
         return window_table(self.about, cache.get_or_compute(key, lambda: window_frame(self.cohort())))
 
+    def roster(self) -> list[Cell]:
+        return [Path(file.name).stem for file in self.files() if file.name.startswith("swell/rri/")]
+
     def cohort(self) -> list[RRSeries]:
         folder = self.fetch() / "swell"
         sheets = pd.read_excel(folder / "labels" / "hrv stress labels.xlsx", sheet_name=None, engine="calamine")
-        subjects = [Path(file.name).stem for file in self.files() if file.name.startswith("swell/rri/")]
         cohort = []
-        for subject in sorted(subjects, key=lambda name: int(name[1:])):
+        for subject in sorted(map(str, self.roster()), key=lambda name: int(name[1:])):
             seconds, rr_ms = np.loadtxt(folder / "rri" / f"{subject}.txt", unpack=True)
             sheet = sheets[subject].replace({"ElapsedTime": MISTYPED_MINUTES})
             phases = _phases(sheet) if self.labels == "published" else _realigned(sheet, SHEET_AHEAD_S.get(subject, {}))

@@ -8,6 +8,7 @@ from stressbench.data.dataset import About
 from stressbench.data.recordings.phases import Phase
 from stressbench.data.recordings.study import RecordedCatalogue, Study, Visit
 from stressbench.data.source import datasets
+from stressbench.settings import Cell
 
 PHASES = {"Base": "baseline", "TSST": "tsst", "Fun": "amusement", "Medi 1": "meditation", "Medi 2": "meditation"}
 # The protocol's times are on the chest device's clock, which started this many seconds after the wrist's.
@@ -35,6 +36,9 @@ class Wesad(RecordedCatalogue):
 
     trim: NonNegativeFloat = 30
     """Seconds to leave out at each end of a phase, whose times are good to about 15 s."""
+
+    def roster(self) -> list[Cell]:
+        return list(CHEST_START_S)
 
     def study(self) -> Study:
         folder = self.fetch() / "wesad"

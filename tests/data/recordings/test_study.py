@@ -127,6 +127,27 @@ def test_an_excluded_subject_needs_no_files_and_an_unlisted_one_is_noted():
         load_study(exclude_subjects=["cy", "zed"])
 
 
+def test_someone_with_files_but_no_phases_can_be_excluded():
+    write_study(["ann", "bob", "cy"]).query("subject != 'cy'").to_csv("phases.csv", index=False)
+    dataset = load_study(exclude_subjects="cy")
+    assert dataset.subjects.names == ("ann", "bob")
+    assert not any("lists no phases" in note for note in dataset.notes)
+
+
+def test_someone_whose_rows_another_filter_removes_can_be_excluded(cohort):
+    others = cohort["subject"] != "s0"
+    cohort.assign(site=others.astype(int)).to_csv("table.csv", index=False)
+    table = {"path": "table.csv", "target": "label", "subject": "subject", "time": "time", "where": {"site": 1}}
+    dataset = datasets.parse(table | {"exclude_subjects": ["s0", "s1"]}).load()
+    assert set(dataset.subjects.names) == set(cohort["subject"]) - {"s0", "s1"}
+
+
+@pytest.mark.slow
+def test_the_unlabelled_person_of_stress_predict_can_be_excluded(real_data):
+    dataset = datasets.parse({"type": "stress_predict", "signals": "eda", "exclude_subjects": ["S01", "S02"]}).load()
+    assert len(dataset.subjects.names) == 33
+
+
 def test_the_quality_table_counts_what_was_lost(phases):
     shutil.rmtree("study/bob")
     write_e4("study/bob", {"EDA": np.where(np.arange(1600) < 1200, wrist_signals()["EDA"], 0)})
