@@ -16,7 +16,7 @@ from stressbench.data.text import read_text
 from stressbench.errors import UserError, listed
 from stressbench.signals.recording import Beats, Recording
 
-FEWEST_TICKS = 20  # of a clock; a protocol has fewer blocks
+FEWEST_TICKS = 20  # of a clock; a recording has fewer dates or blocks
 _INTERVAL = re.compile(r"(?i)(r-?r|pp|nn|ib)i?(?![a-z])|(rr|inter.?beat)?.?interval")
 _TIME = re.compile(r"(?i)(phone )?(time|date)|.*time.?stamp|t$|seconds|offset")
 _LONE_NUMBER = re.compile(r"\s*\d+([.,]\d+)?(e[+-]?\d+)?[\s;,]*", re.IGNORECASE)
@@ -64,7 +64,8 @@ def _roles(table: pd.DataFrame, path: Path) -> tuple[str, str | None]:
 
 def _holds_moments(column: pd.Series) -> bool:
     """Dates and times of day show what they are, whatever their heading."""
-    return column.dropna().head().astype("str").str.strip().map(moments.is_moment).mean() > 0.5
+    first = column.dropna().head().astype("str").str.strip()
+    return column.nunique() > FEWEST_TICKS and first.map(moments.is_moment).mean() > 0.5
 
 
 def _rises(column: pd.Series) -> bool:

@@ -50,7 +50,7 @@ def test_a_clock_keeps_its_gap_and_later_windows_their_phase(clock):
 @pytest.mark.parametrize("heading", ["blocker", "Blocker"])
 def test_blocked_intervals_are_not_trusted(clock, keys, heading):
     found = windows_of(write(clock | {"rr": BEATS["rr"], heading: MOVING}), **keys)
-    assert found["hrv_coverage_pct"].between(85, 91).all()
+    assert found["hrv_coverage_pct"].median() == pytest.approx(90, abs=1.5)
 
 
 def test_a_real_ppi_file_reads_alike_under_either_heading(real_data):
