@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from stressbench.arrays import Matrix
+from stressbench.data.recordings.damage import refuse_zero_filled
 from stressbench.data.recordings.limits import MOST_UNPACKED_BYTES, check_duration
 from stressbench.data.recordings.resampling import resample
 from stressbench.data.source import LONGEST_ELAPSED_S
@@ -102,6 +103,7 @@ def read_e4(path: Path, files: dict[str, bytes]) -> Recording:
 
 def _parse(content: bytes, columns: int, name: str) -> tuple[pd.Timestamp, Matrix]:
     """The start time in the first row, and the numbers below it."""
+    refuse_zero_filled(content, name)
     file = io.BytesIO(content)
     first = file.readline(200).decode("utf-8-sig", errors="replace").split(",")[0].strip()
     seconds = pd.to_numeric(first, errors="coerce")
@@ -110,7 +112,7 @@ def _parse(content: bytes, columns: int, name: str) -> tuple[pd.Timestamp, Matri
     else:
         start = pd.to_datetime(first if np.isnan(seconds) else "", format="ISO8601", errors="coerce", utc=True)
     if pd.isna(start):
-        raise UserError(f"{name}, row 1: expected the start time, but this is {first[:40]!r}. {AS_EXPORTED}")
+        raise UserError(f"{name}, row 1: expected the start time, but this is {first!r}. {AS_EXPORTED}")
     try:
         # An empty row is a lost sample: skipping it would shift all later ones in time.
         rows = pd.read_csv(file, header=None, dtype=float, skip_blank_lines=False).to_numpy()

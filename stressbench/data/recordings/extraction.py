@@ -11,6 +11,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from stressbench.cache import Cache, code_digest, digest
+from stressbench.data.recordings.damage import TEXT_SUFFIXES, quoting_briefly, refuse_zero_filled
 from stressbench.data.recordings.e4 import e4_files, is_e4, read_e4
 from stressbench.data.recordings.intervals import read_intervals
 from stressbench.data.recordings.limits import MOST_WINDOWS
@@ -87,6 +88,7 @@ class Extraction(Settings):
             log.warning(note)
         return self.finish(measured).reset_index()
 
+    @quoting_briefly()
     def measure(self, path: Path, cache: Cache) -> Measured:
         if not path.is_dir():
             require_file(path)
@@ -100,7 +102,7 @@ class Extraction(Settings):
         if path.is_dir() or (layout is None and is_e4(path)):
             files = e4_files(path, self._to_read)
             return cached({name: digest(file) for name, file in files.items()}, lambda: read_e4(path, files))
-        content = digest(path.read_bytes())
+        content = _digest_of(path)
         if layout:
             return cached(content, lambda: read_timestamped(path, layout, self._to_read(layout.signals)))
         return cached(content, lambda: read_intervals(path))
@@ -137,3 +139,10 @@ class Extraction(Settings):
             raise UserError(f"{path} has no {listed(absent)}. Name only signals that it has.", at=("signals",))
         frame = pd.DataFrame(features, index=pd.Index(windows.ends, name="time"))
         return Measured(frame, recording.started, recording.duration, recording.unused_columns)
+
+
+def _digest_of(path: Path) -> str:
+    content = path.read_bytes()
+    if path.suffix.lower() in TEXT_SUFFIXES:
+        refuse_zero_filled(content, path)
+    return digest(content)

@@ -13,6 +13,7 @@ import pandas as pd
 from stressbench.data import cells, moments
 from stressbench.data.names import plain
 from stressbench.data.reading import read_table
+from stressbench.data.recordings.damage import quoting_briefly
 from stressbench.data.recordings.timestamped import is_clock_time
 from stressbench.data.source import LONGEST_ELAPSED_S
 from stressbench.errors import UserError, listed
@@ -49,6 +50,7 @@ class Span:
     end: float
 
 
+@quoting_briefly()
 def read_phases(path: Path, sheet: str | None, zone: str | None) -> dict[tuple[Cell, Cell | None], list[Phase]]:
     """The phases of each subject and visit."""
     table = read_table(path, sheet)
