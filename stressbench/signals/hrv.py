@@ -1,9 +1,9 @@
 """Standard heart rate variability, over trusted intervals. Differences are taken between adjacent beats only."""
 
 import numpy as np
-from numba import njit
 
 from stressbench.arrays import Labels, Rows, Vector
+from stressbench.signals.compiling import compiled
 from stressbench.signals.recording import Beats, Windows
 from stressbench.signals.spectrum import beat_band_powers
 from stressbench.signals.summaries import blanked, quartiles, summarise
@@ -11,7 +11,7 @@ from stressbench.signals.summaries import blanked, quartiles, summarise
 FEWEST_DIFFERENCES = 5
 # Bridging long gaps would make up slow waves, so a spectrum needs more of the window than the rest does.
 LEAST_SPECTRAL_COVERAGE = 0.75
-SHORTEST_WINDOW_S = {"vlf": 240, "lf": 50, "hf": 20}
+SHORTEST_WINDOW_S = {"vlf": 240, "lf": 50, "hf": 20, "total": 50}
 ENTROPY_TOLERANCE = 0.2  # of SDNN
 DFA_BOXES = (4, 12)  # beats
 
@@ -68,12 +68,12 @@ def _spectral(
 ) -> dict[str, Vector]:
     powers = beat_band_powers(times, intervals, runs, firsts, stops)
     powers[windows.length < np.array([*SHORTEST_WINDOW_S.values()])] = np.nan
-    vlf, lf, hf = powers
+    vlf, lf, hf, total = powers
     return {
         **({"hrv_vlf_ms2": vlf} if windows.length >= SHORTEST_WINDOW_S["vlf"] else {}),
         "hrv_lf_ms2": lf,
         "hrv_hf_ms2": hf,
-        "hrv_total_ms2": np.nan_to_num(vlf) + lf + hf,
+        "hrv_total_ms2": total,
         "hrv_lf_log_ms2": np.log(lf),
         "hrv_hf_log_ms2": np.log(hf),
         "hrv_lf_pct": 100 * lf / (lf + hf),
@@ -81,7 +81,7 @@ def _spectral(
     }
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _sample_entropy(intervals: Vector, runs: Labels, firsts: Rows, stops: Rows, tolerances: Vector) -> Vector:
     """Minus the log of the share of matching stretches of three beats, over that of two, as Kubios has it."""
     result = np.full(len(firsts), np.nan)
@@ -105,7 +105,7 @@ def _sample_entropy(intervals: Vector, runs: Labels, firsts: Rows, stops: Rows, 
     return result
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _dfa(intervals: Vector, runs: Labels, firsts: Rows, stops: Rows) -> Vector:
     """The short-term exponent of detrended fluctuation analysis, over boxes that hold no gap."""
     sizes = np.arange(DFA_BOXES[0], DFA_BOXES[1] + 1)
@@ -126,7 +126,7 @@ def _dfa(intervals: Vector, runs: Labels, firsts: Rows, stops: Rows) -> Vector:
     return result
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _box_residuals(intervals: Vector, size: int) -> Vector:
     """The mean square of the summed intervals around their straight line, for a box at every start."""
     residuals = np.zeros(len(intervals))

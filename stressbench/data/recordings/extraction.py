@@ -1,5 +1,6 @@
 """One raw recording to its windows and features. Training and prediction both come through here."""
 
+import logging
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,15 +11,18 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from stressbench.cache import Cache, code_digest, digest
+from stressbench.data.recordings.damage import TEXT_SUFFIXES, quoting_briefly, refuse_zero_filled
 from stressbench.data.recordings.e4 import e4_files, is_e4, read_e4
 from stressbench.data.recordings.intervals import read_intervals
 from stressbench.data.recordings.limits import MOST_WINDOWS
 from stressbench.data.recordings.normalising import FEWEST_WINDOWS, AnyNormalisation, averaged
-from stressbench.data.recordings.timestamped import Columns, read_timestamped
+from stressbench.data.recordings.timestamped import Columns, read_timestamped, unused_notes
 from stressbench.data.text import require_file
 from stressbench.errors import UserError, listed
 from stressbench.settings import OneOrMore, Settings, reject
 from stressbench.signals.recording import Recording, Signal, Windows
+
+log = logging.getLogger(__name__)
 
 USUAL_SIGNALS: list[Signal] = ["eda", "bvp", "ibi", "temp"]
 #: Each signal's column for the share of a window that was good.
@@ -34,6 +38,7 @@ class Measured:
     features: pd.DataFrame  # indexed by `time`, each window's end
     started: datetime | None
     duration: float
+    unused_columns: tuple[str, ...]
 
 
 class Extraction(Settings):
@@ -78,8 +83,12 @@ class Extraction(Settings):
                 f"the features are normalised by the phase {self.normalise.phase!r}, which a recording alone does "
                 "not show. Train with a `normalise` that has no `phase`."
             )
-        return self.finish(self.measure(path, cache or Cache("features"))).reset_index()
+        measured = self.measure(path, cache or Cache("features"))
+        for note in unused_notes(measured.unused_columns, path.name):
+            log.warning(note)
+        return self.finish(measured).reset_index()
 
+    @quoting_briefly()
     def measure(self, path: Path, cache: Cache) -> Measured:
         if not path.is_dir():
             require_file(path)
@@ -93,7 +102,7 @@ class Extraction(Settings):
         if path.is_dir() or (layout is None and is_e4(path)):
             files = e4_files(path, self._to_read)
             return cached({name: digest(file) for name, file in files.items()}, lambda: read_e4(path, files))
-        content = digest(path.read_bytes())
+        content = _digest_of(path)
         if layout:
             return cached(content, lambda: read_timestamped(path, layout, self._to_read(layout.signals)))
         return cached(content, lambda: read_intervals(path))
@@ -129,4 +138,11 @@ class Extraction(Settings):
         if not features or (absent and self.signals):
             raise UserError(f"{path} has no {listed(absent)}. Name only signals that it has.", at=("signals",))
         frame = pd.DataFrame(features, index=pd.Index(windows.ends, name="time"))
-        return Measured(frame, recording.started, recording.duration)
+        return Measured(frame, recording.started, recording.duration, recording.unused_columns)
+
+
+def _digest_of(path: Path) -> str:
+    content = path.read_bytes()
+    if path.suffix.lower() in TEXT_SUFFIXES:
+        refuse_zero_filled(content, path)
+    return digest(content)
