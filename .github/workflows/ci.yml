@@ -18,7 +18,7 @@ concurrency:
 jobs:
   # Tests that need the real data sets skip themselves here; `reproduce` downloads what it needs.
   test:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 30
     strategy:
       fail-fast: false
@@ -31,6 +31,8 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: constraints.txt
+      # The report's tests need Chrome, since this runner's Chromium has no usable sandbox.
+      - run: google-chrome --version
       - run: make install
       - run: make lint
       - run: make test

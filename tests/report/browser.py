@@ -10,7 +10,8 @@ import tempfile
 from pathlib import Path
 from urllib.parse import unquote
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+# Chrome comes first: Ubuntu 24.04 lets it have a sandbox, and denies one to a Chromium that was only unpacked.
+CHROMIUM = next(filter(None, map(shutil.which, ["google-chrome", "chromium", "chromium-browser"])), None)
 FLAGS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
     *("--disable-component-update", "--disable-sync"),
@@ -19,10 +20,12 @@ WIDTHS = (1280, 375)
 
 
 def open_in_chromium(page, *flags):
-    as_root = ["--no-sandbox"] * (os.geteuid() == 0)
+    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         command = [CHROMIUM, *FLAGS, *as_root, f"--user-data-dir={profile}", *flags, page.resolve().as_uri()]
-        return subprocess.run(command, capture_output=True, text=True, check=True, timeout=180).stdout
+        done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=180)
+    assert done.returncode == 0, f"{CHROMIUM} could not open {page}:\n{done.stderr}"
+    return done.stdout
 
 
 def layout_faults(pages, scratch):
