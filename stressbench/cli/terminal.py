@@ -3,18 +3,27 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
+from rich.text import Text
 
 from stressbench import progress
+from stressbench.cli.printable import printable, printable_streams
 
 if TYPE_CHECKING:
     from stressbench.report.table import Table
 
+
+class _Console(Console):
+    def render_str(self, text: str, **options: Any) -> Text:
+        # Every string passes here before Rich measures it, so tables stay aligned.
+        return super().render_str(printable(text, self.encoding), **options)
+
+
 # Markup is off, since labels such as knn[k=2] are users' text.
-out = Console(markup=False, highlight=False, emoji=False)
-err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+out = _Console(markup=False, highlight=False, emoji=False)
+err = _Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 NARROWEST_NAME = 12
 GAP = 2  # between columns
@@ -27,10 +36,10 @@ def show_problem(message: str) -> None:
 def show_table(table: "Table") -> None:
     """Print a table, in several parts where its numbers do not fit side by side."""
     from rich import box
-    from rich.cells import cell_len
     from rich.table import Table as RichTable
 
-    widths = [max(map(cell_len, column)) + GAP for column in zip(table.header, *table.rows, strict=True)]
+    columns = zip(table.header, *table.rows, strict=True)
+    widths = [max(out.render_str(cell).cell_len for cell in column) + GAP for column in columns]
     names = list(range(table.text_columns))
     room = out.width + GAP - sum(min(widths[column], 2 * NARROWEST_NAME) for column in names)
     parts: list[list[int]] = [[]]
@@ -60,8 +69,10 @@ def show_table(table: "Table") -> None:
 
 class _ToStandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        is_warning = record.levelno >= logging.WARNING
-        err.print(f"{'Warning: ' * is_warning}{record.getMessage()}", style="yellow" if is_warning else "dim")
+        if record.levelno >= logging.WARNING:
+            err.print(f"Warning: {record.getMessage()}", style="yellow")
+        else:
+            err.print(record.getMessage(), style="dim")
 
 
 @contextmanager
@@ -74,8 +85,12 @@ def _bar(description: str, total: int) -> Iterator[progress.Advance]:
         MofNCompleteColumn(),
         TimeElapsedColumn(),
     )
-    with Progress(*columns, console=err, transient=True, refresh_per_second=4, disable=not err.is_terminal) as bars:
-        task = bars.add_task(description, total=total)
+    bars = Progress(*columns, console=err, transient=True, refresh_per_second=4, disable=not err.is_terminal)
+    # Rich puts streams of its own in place while a bar shows.
+    with bars, printable_streams():
+        # It hides the cursor too, which a killed process could not bring back.
+        err.show_cursor()
+        task = bars.add_task(printable(description, err.encoding), total=total)
         yield lambda steps: bars.advance(task, steps)
 
 
@@ -87,7 +102,8 @@ def live_output() -> Iterator[None]:
     logger.setLevel(logging.INFO)
     token = progress.display.set(_bar)
     try:
-        yield
+        with printable_streams():
+            yield
     finally:
         progress.display.reset(token)
         logger.removeHandler(handler)
