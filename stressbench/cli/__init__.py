@@ -1,6 +1,7 @@
 """Arguments in, Rich output out."""
 
 import gc
+import os
 import pkgutil
 from importlib import import_module
 from typing import Annotated
@@ -9,6 +10,7 @@ import typer
 
 from stressbench import __version__
 from stressbench.cli import commands
+from stressbench.engine.stopping import exit_on_interrupt
 from stressbench.errors import UserError
 
 BAD_INPUT = 2
@@ -52,8 +54,10 @@ def main(arguments: list[str] | None = None) -> None:
 
     # Importing the scientific libraries makes many objects and no garbage; looking for it takes a fifth of the time.
     gc.set_threshold(100_000)
+    # When this process is killed, joblib's resource tracker clears up after it, and would warn that it had to.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     try:
-        with live_output():
+        with exit_on_interrupt(), live_output():
             build_app()(arguments, prog_name="stressbench")
     except UserError as error:
         show_problem(str(error))

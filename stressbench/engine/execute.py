@@ -12,6 +12,7 @@ from stressbench.cache import Cache, code_digest, digest
 from stressbench.components.models import Model
 from stressbench.components.splits.folds import Fold
 from stressbench.engine.plan import Plan
+from stressbench.engine.stopping import uncatchable_interrupts
 from stressbench.engine.task import Outcome, Study, Task
 
 
@@ -108,7 +109,7 @@ class Executor:
                 waiting.setdefault((fold, inner), {})[key] = model
         tasks = [Task(fold, inner, models) for (fold, inner), models in waiting.items()]
         if tasks:
-            with progress.track(activity, sum(len(task.models) for task in tasks)) as advance:
+            with uncatchable_interrupts(), progress.track(activity, sum(len(task.models) for task in tasks)) as advance:
                 for finished in self.workers.run(self.study, tasks):
                     self._store(finished)
                     outcomes |= finished

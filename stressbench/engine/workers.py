@@ -5,13 +5,23 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
 
 from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import threadpool_limits
 
 from stressbench.engine.execute import Workers
+from stressbench.engine.stopping import follow_parent
 from stressbench.engine.task import Outcome, Study, Task, import_libraries, run_task
 from stressbench.errors import UserError, require_extra
+
+
+@cache
+def _lifeline() -> tuple[Connection, Connection]:
+    """A pipe whose writing end only this process holds. There is just one, so that joblib reuses its workers."""
+    return Pipe(duplex=False)
 
 
 @dataclass(frozen=True)
@@ -35,7 +45,12 @@ class LocalWorkers:
         # Tasks of the last round may borrow the cores that it leaves idle.
         last_round = len(tasks) % cores
         threads = [1] * (len(tasks) - last_round) + [cores // max(last_round, 1)] * last_round
-        parallel = Parallel(workers, "threading" if in_this_process else "loky", return_as="generator_unordered")
+        pool = (
+            {"backend": "threading"}
+            if in_this_process
+            else {"backend": "loky", "initializer": follow_parent, "initargs": (_lifeline()[0],)}
+        )
+        parallel = Parallel(workers, return_as="generator_unordered", **pool)
         with threadpool_limits(1), warnings.catch_warnings():
             try:
                 yield from parallel(delayed(run_task)(study, *work) for work in zip(tasks, threads, strict=True))
