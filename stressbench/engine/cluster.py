@@ -3,10 +3,12 @@
 import logging
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+from distributed.client import ClosedClientError
 from threadpoolctl import threadpool_limits
 
 from stressbench.cache import source_digest
@@ -16,6 +18,8 @@ from stressbench.errors import UserError
 log = logging.getLogger(__name__)
 
 CONNECT_TIMEOUT_S = 10
+# Which of these a lost scheduler raises depends on the moment.
+_CONNECTION_LOST = (CancelledError, ClosedClientError, OSError)
 
 
 class _StudyOnWorker(WorkerPlugin):
@@ -45,26 +49,32 @@ def _run_on_worker(plug_in: str, task: Task) -> dict[str, Outcome]:
 class ClusterWorkers:
     """Workers for one study."""
 
-    def __init__(self, client: Client) -> None:
-        self.client = client
+    def __init__(self, client: Client, address: str) -> None:
+        self.client, self.address = client, address
         self.plug_in: str | None = None
 
     def run(self, study: Study, tasks: Sequence[Task]) -> Iterator[dict[str, Outcome]]:
-        if not self.client.nthreads():
-            log.info("Waiting for the scheduler's first worker.")
         try:
+            if not self.client.nthreads():
+                log.info("Waiting for the scheduler's first worker.")
             if self.plug_in is None:
                 self.plug_in = f"stressbench-{uuid.uuid4().hex}"
                 self.client.register_plugin(_StudyOnWorker(study), name=self.plug_in)
             futures = (self.client.submit(_run_on_worker, self.plug_in, task, pure=False) for task in tasks)
-            for _, outcomes in as_completed(futures, with_results=True):
-                yield outcomes
+            # Without the loop, Dask looks for a default client, and ours is not one.
+            for future in as_completed(futures, loop=self.client.loop):
+                yield future.result()
         except ImportError as error:
             raise UserError(f"a worker lacks a module ({error}). Install what is here on every machine.") from error
         except KilledWorker as error:
             raise UserError(
                 "one task killed every worker that took it, most often for lack of memory. "
                 "Give the workers more, and the same command resumes."
+            ) from error
+        except _CONNECTION_LOST as error:
+            raise UserError(
+                f"--scheduler {self.address}: lost the connection to the scheduler. Finished fits are kept: "
+                "start the scheduler and its workers again, and give the same command."
             ) from error
 
 
@@ -77,10 +87,20 @@ def connect(address: str) -> Iterator[ClusterWorkers]:
             f"--scheduler {address}: cannot reach a Dask scheduler there. Start one with `dask scheduler`, "
             "and give the address that it prints, such as tcp://host:8786."
         ) from error
-    workers = ClusterWorkers(client)
+    workers = ClusterWorkers(client, address)
+
+    def is_connected(record: logging.LogRecord) -> bool:
+        return client.status == "running"
+
+    # Dask logs a traceback for a failed attempt to reconnect, and our own error says all that there is to say.
+    dask_log = logging.getLogger("distributed.client")
+    dask_log.addFilter(is_connected)
     try:
         yield workers
     finally:
-        if workers.plug_in and client.status == "running":
-            client.unregister_worker_plugin(workers.plug_in)
+        # A scheduler that is lost now must not cost the run its results, or hide its error.
+        with suppress(*_CONNECTION_LOST):
+            if workers.plug_in and client.status == "running":
+                client.unregister_worker_plugin(workers.plug_in)
         client.close()
+        dask_log.removeFilter(is_connected)
