@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.measure import Ratio, Timing, command, median_of, python
 from benchmarks.tables import wide_cohort
-from tests.tables import make_cohort
+from tests.cohorts import make_cohort
 
 CONFIG = """\
 dataset: {{path: {name}.csv, target: label, subject: subject, time: time}}

@@ -21,7 +21,7 @@ import stressbench
 from benchmarks.measure import Ratio, Timing, call
 from benchmarks.tables import wide_cohort
 from stressbench.components.models import models
-from tests.tables import make_cohort, predictions_of, table_of
+from tests.cohorts import make_cohort, predictions_of, table_of
 
 MODELS: dict[str, dict[str, Any]] = {
     **{name: {} for name in ("knn", "gaussian_nb", "lda", "logistic_regression", "svm")},

@@ -15,7 +15,7 @@ from benchmarks.measure import Ratio, Timing, call
 from stressbench.config.loading import load_config
 from stressbench.deploy.cost import measure_cost
 from stressbench.deploy.formats import C, Onnx
-from stressbench.deploy.original import LEAST_AGREEMENT, Original
+from stressbench.deploy.reference_model import LEAST_AGREEMENT, ReferenceModel
 from stressbench.engine.workers import LocalWorkers
 from stressbench.runs.replan import plan_again
 
@@ -37,7 +37,7 @@ def ratios(scratch: Path) -> Iterator[Ratio]:
 def compare(job: str, config: dict, model: dict, classifier: object, folder: Path) -> Iterator[Ratio]:
     run = stressbench.run(config | {"models": {"model": model}, "splits": ["holdout"]}, out=folder, report=False)
     plan = plan_again(run, load_config(run.config_path))
-    original = Original.of(run, plan, "model", LocalWorkers())
+    original = ReferenceModel.of(run, plan, "model", LocalWorkers())
     inputs = original.inputs(np.arange(len(plan.dataset)))
     # The peer is spared the selection and the column names: it gets an array of the chosen columns.
     pipeline = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), classifier)

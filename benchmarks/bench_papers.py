@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 import stressbench
 from benchmarks.measure import PEERS, Ratio, call, command, python
 from stressbench.config.document import to_yaml
-from stressbench.data.sources.public_tables import SaYoPillow, StressLysis
+from stressbench.datasets.sources.public_tables import SaYoPillow, StressLysis
 
 SIZES = [50, 100, 150, 200, 250]
 

@@ -9,8 +9,8 @@ import pandas as pd
 from benchmarks.measure import Ratio, Timing, call, command, median_of
 from benchmarks.peers import neurokit_features
 from stressbench.config.document import to_yaml
-from stressbench.data.recordings.e4 import e4_files
-from stressbench.data.sources.wesad import Wesad
+from stressbench.datasets.sources.wesad import Wesad
+from stressbench.recordings.readers.e4 import e4_files
 from stressbench.signals.features import window_features
 from stressbench.signals.recording import RATES_HZ, Beats, Recording, Windows
 

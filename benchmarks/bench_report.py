@@ -12,10 +12,10 @@ from threadpoolctl import threadpool_limits
 
 import stressbench
 from benchmarks.measure import Ratio, Timing, call, command, median_of
-from stressbench.analysis.explain.black_box import BlackBox
-from stressbench.analysis.explain.examples import Example
-from stressbench.analysis.explain.local import Explainer
 from stressbench.config.explaining import Explain
+from stressbench.evaluation.explain.black_box import BlackBox
+from stressbench.evaluation.explain.examples import Example
+from stressbench.evaluation.explain.local import Explainer
 from stressbench.runs.run import Run
 
 ROWS = 100

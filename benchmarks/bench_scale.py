@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 import stressbench
 from benchmarks.bench_swell import write_knn_config
 from benchmarks.measure import Ratio, Timing, call, command
-from tests.tables import FEATURES, make_cohort, predictions_of, run_on
+from tests.cohorts import FEATURES, make_cohort, predictions_of, run_on
 
 COPIES = 10
 

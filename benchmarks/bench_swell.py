@@ -9,7 +9,7 @@ import pandas as pd
 import stressbench
 from benchmarks.measure import PEERS, Ratio, Timing, call, command, median_of, python
 from stressbench.config.document import to_yaml
-from stressbench.data.sources.swell import Swell
+from stressbench.datasets.sources.swell import Swell
 from stressbench.signals.swell_features import NAMES, WINDOW
 from tests.oracles.swell import plain_features
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stressbench.analysis.scheme import Scheme
-from stressbench.analysis.significance import ALPHA
 from stressbench.components.metrics import Answers, metrics
+from stressbench.evaluation.significance import ALPHA
+from stressbench.evaluation.uncertainty import Uncertainty
 from stressbench.runs.run import HeldOut
 
 TRIALS = 5000
@@ -85,7 +85,7 @@ def true_score(rng: np.random.Generator, design: Design, trials: int) -> float:
 
 def cross_validate(
     rng: np.random.Generator, design: Design, nearest: np.ndarray, labels: np.ndarray, units: np.ndarray
-) -> tuple[Scheme, list[HeldOut]]:
+) -> tuple[Uncertainty, list[HeldOut]]:
     """`nearest` lists each row's neighbours in order. The first five outside its fold vote."""
     rows, folds, predicted = [], [], []
     for repeat in range(design.repeats):
@@ -103,12 +103,12 @@ def cross_validate(
     row, fold = np.concatenate(rows), np.concatenate(folds)
     n_test = np.bincount(fold)
     independent = "subjects" if design.by_subject else "rows"
-    scheme = Scheme(len(labels) - n_test, n_test, design.repeats, independent, row, units[row])
+    scheme = Uncertainty(len(labels) - n_test, n_test, design.repeats, independent, row, units[row])
     answers = [Answers(labels[row], own, None, 2, 1) for own in np.hstack(predicted)]
     return scheme, [HeldOut(fold // design.folds, fold, row, None, own) for own in answers]
 
 
-def judge(scheme: Scheme, held_out: list[HeldOut], truth: float) -> Rates:
+def judge(scheme: Uncertainty, held_out: list[HeldOut], truth: float) -> Rates:
     a, b, weak = (
         scheme.score(own, ACCURACY, np.bincount(own.fold, own.answers.true == own.answers.predicted) / scheme.n_test)
         for own in held_out

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tests.tables import make_cohort
+from tests.cohorts import make_cohort
 
 
 def wide_cohort(rows_each: int) -> pd.DataFrame:

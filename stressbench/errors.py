@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 from typing import TypeAlias
 
-Key: TypeAlias = tuple[str | int, ...]
+ConfigKey: TypeAlias = tuple[str | int, ...]
 
 MOST_NAMES_LISTED = 12
 
@@ -19,7 +19,7 @@ class UserError(ValueError):
     `at` is the config key to blame. Whoever knows the config file turns it into a line number.
     """
 
-    def __init__(self, message: str, at: Key = ()) -> None:
+    def __init__(self, message: str, at: ConfigKey = ()) -> None:
         super().__init__(message)
         self.at = at
 

@@ -19,7 +19,7 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, PydanticCustomError
 
-from stressbench.errors import Key, unknown
+from stressbench.errors import ConfigKey, unknown
 
 T = TypeVar("T")
 
@@ -45,9 +45,9 @@ def reject(message: str, *at: str | int) -> NoReturn:
     raise ValidationError.from_exception_data("config", [{"type": problem, "loc": at, "input": None}])
 
 
-def describe(error: ValidationError, written: Any) -> list[tuple[Key, str]]:
+def describe(error: ValidationError, written: Any) -> list[tuple[ConfigKey, str]]:
     """One message for each key of `written` that is wrong."""
-    problems: dict[Key, list[Any]] = {}
+    problems: dict[ConfigKey, list[Any]] = {}
     for problem in error.errors(include_url=False):
         problems.setdefault(_written_part(problem["loc"], written), []).append(problem)
     # A union reports every branch. The one that went deepest is the one that the user meant.
@@ -60,7 +60,7 @@ def describe(error: ValidationError, written: Any) -> list[tuple[Key, str]]:
     return [(key, _message(problems[key])) for key in deepest]
 
 
-def _written_part(location: Key, written: Any) -> Key:
+def _written_part(location: ConfigKey, written: Any) -> ConfigKey:
     """Drop the steps of a location that are pydantic's own, such as the branch of a union."""
     key: list[str | int] = []
     for step in location:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from stressbench.cli import main, terminal
-from tests.tables import make_cohort
+from tests.cohorts import make_cohort
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=30, database=None, suppress_health_check=list(HealthCheck)

@@ -8,7 +8,7 @@ import pytest
 
 import stressbench
 from stressbench.deploy.formats.c_source import find_compiler
-from tests.tables import run_on
+from tests.cohorts import run_on
 
 needs_compiler = pytest.mark.skipif(not find_compiler(), reason="needs a C compiler")
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]

@@ -13,7 +13,7 @@ from docs.generate import PAGE, reference
 from stressbench.cli import build_app
 from stressbench.config.document import parse
 from stressbench.config.loading import load_config
-from tests.recordings import wrist_signals, write_e4
+from tests.wrists import wrist_signals, write_e4
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 import stressbench
-from tests.tables import run_on, score_of
+from tests.cohorts import run_on, score_of
 
 ROOT = Path(__file__).parents[1]
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from stressbench.components.models import Prediction, models
 from stressbench.components.splits import splits
-from stressbench.engine.workspace import FoldContext, FoldWorkspace
-from tests.tables import dataset_of
+from stressbench.engine.prepared_fold import FoldContext, FoldWorkspace
+from tests.cohorts import dataset_of
 
 THREE_CLASSES = ("amused", "calm", "stress")
 

@@ -11,7 +11,7 @@ from stressbench.runs.run import Run
 
 
 def add_explanations(plan: Plan, run: Run, settings: Explain, writer: RunWriter) -> None:
-    from stressbench.analysis.explain.results import explain_run
+    from stressbench.evaluation.explain.results import explain_run
 
     tables = explain_run(plan, run, settings)
     writer.remove_explanations()

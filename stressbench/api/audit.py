@@ -6,17 +6,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from stressbench.analysis.audit import audit_plan
-from stressbench.analysis.inflation import with_strict_versions
 from stressbench.api.run import carry_out
 from stressbench.config.loading import ConfigLike, load_config
-from stressbench.data.describe import describe
+from stressbench.datasets.describe import describe
+from stressbench.engine.manifest import Manifest, now
 from stressbench.engine.plan import make_plan
 from stressbench.engine.workers import LocalWorkers
 from stressbench.errors import UserError
+from stressbench.evaluation.checks import audit_plan
+from stressbench.evaluation.inflation import with_strict_versions
 from stressbench.runs.findings import leaky_splits
 from stressbench.runs.folder import RESULTS
-from stressbench.runs.manifest import Manifest, now
 from stressbench.runs.run import MANIFEST, Run
 
 log = logging.getLogger(__name__)

@@ -7,11 +7,11 @@ from typing import get_args
 
 import pandas as pd
 
-from stressbench.analysis.across_runs import Comparison, compare_runs
-from stressbench.analysis.scheme import Test
 from stressbench.api.run import load
 from stressbench.components.metrics import Metric, metrics
 from stressbench.errors import UserError, unknown
+from stressbench.evaluation.across_runs import Comparison, compare_runs
+from stressbench.evaluation.uncertainty import Test
 from stressbench.report.comparison_tables import comparison_tables
 from stressbench.report.table import as_files
 from stressbench.runs.folder import RESULTS, claim_for_comparison, current_runs

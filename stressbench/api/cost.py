@@ -13,7 +13,7 @@ from stressbench.api.run import load
 from stressbench.config.loading import load_config
 from stressbench.deploy.cost import measure_cost
 from stressbench.deploy.formats import Format, formats_for
-from stressbench.deploy.original import Original, choose_models
+from stressbench.deploy.reference_model import ReferenceModel, choose_models
 from stressbench.engine.workers import open_workers
 from stressbench.errors import UserError, listed
 from stressbench.report.cost_tables import cost_table
@@ -45,7 +45,7 @@ def cost(
     plan, rows = plan_again(saved, config), list[dict[str, Any]]()
     with open_workers(jobs) as workers, progress.track("Measuring", len(formats)) as advance:
         for label, possible in formats.items():
-            rows += _rows(Original.of(saved, plan, label, workers), possible)
+            rows += _rows(ReferenceModel.of(saved, plan, label, workers), possible)
             advance(1)
     if not rows:
         raise UserError("no model could be measured. The warnings above say why.")
@@ -55,7 +55,7 @@ def cost(
     return table
 
 
-def _rows(original: Original, formats: Sequence[type[Format]]) -> Iterator[dict[str, Any]]:
+def _rows(original: ReferenceModel, formats: Sequence[type[Format]]) -> Iterator[dict[str, Any]]:
     label, score = original.card.label, original.card.headline
     scored = score.model_dump(include={"split", "metric", "mean", "ci_low", "ci_high", "leaky", "new_people"})
     for wanted in formats:

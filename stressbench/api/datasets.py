@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from stressbench.config.loading import ConfigLike, load_config
-from stressbench.data.catalogue import CatalogueSource
-from stressbench.data.source import datasets
-from stressbench.data.writing import check_suffix, write_table
+from stressbench.datasets.catalogue import CatalogueSource
+from stressbench.datasets.source import datasets
 from stressbench.errors import UserError, under, unknown
+from stressbench.tables.writing import check_suffix, write_table
 
 
 def features(

@@ -10,7 +10,7 @@ from stressbench.config.loading import load_config
 from stressbench.deploy.card import Card
 from stressbench.deploy.files import page_path, require_free, write_files
 from stressbench.deploy.formats import choose_format, require_fit
-from stressbench.deploy.original import Original, choose_models
+from stressbench.deploy.reference_model import ReferenceModel, choose_models
 from stressbench.deploy.stamps import stamped
 from stressbench.engine.workers import open_workers
 from stressbench.errors import UserError, listed
@@ -58,7 +58,7 @@ def export(
     require_free(files := [*paths, page_path(paths[0])])
 
     with open_workers(jobs) as workers:
-        original = Original.of(saved, plan_again(saved, config), label, workers)
+        original = ReferenceModel.of(saved, plan_again(saved, config), label, workers)
     converted, card = original.convert(wanted, paths[0].stem)
     if card.check is None:
         log.warning("There is no C compiler here, so this export was not checked. Install one, or name it in CC.")

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.parquet as pq
 
-from stressbench.data.writing import check_suffix, write_table
 from stressbench.deploy.exported import ExportedModel, NewData
 from stressbench.errors import UserError
+from stressbench.tables.writing import check_suffix, write_table
 
 
 def load_model(path: str | PathLike[str]) -> ExportedModel:

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from stressbench.analysis.reproduction import Claim, claims
 from stressbench.api.run import run
 from stressbench.cache import replacing
 from stressbench.config.experiment import Experiment
 from stressbench.config.loading import ConfigLike, bundled_configs, load_config
 from stressbench.errors import UserError
+from stressbench.evaluation.reproduction import Claim, claims
 from stressbench.report.reproduction_tables import Findings, configs_on, reproduction_page
 from stressbench.runs.folder import RESULTS
 from stressbench.runs.report_files import remove_report, write_report

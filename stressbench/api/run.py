@@ -6,27 +6,27 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from stressbench.analysis.audit import audit_plan, audit_scores, forbidden, gravest_first
-from stressbench.analysis.comparisons import compare_within
-from stressbench.analysis.expectations import unmet
-from stressbench.analysis.explain.choice import choose_split
-from stressbench.analysis.inflation import measure_inflation
-from stressbench.analysis.overview import overview
-from stressbench.analysis.permutation import against_chance
-from stressbench.analysis.summary import summarise
 from stressbench.api.additions import add_explanations, add_report
 from stressbench.config.loading import ConfigLike, load_config
-from stressbench.data.describe import describe
+from stressbench.datasets.describe import describe
 from stressbench.engine.execute import Executor, Workers
+from stressbench.engine.manifest import Manifest, now
 from stressbench.engine.plan import Plan, make_plan
 from stressbench.engine.results import gather
 from stressbench.engine.workers import open_workers
 from stressbench.errors import UserError
+from stressbench.evaluation.checks import audit_plan, audit_scores, forbidden, gravest_first
+from stressbench.evaluation.comparisons import compare_within
+from stressbench.evaluation.expectations import unmet
+from stressbench.evaluation.explain.choice import choose_split
+from stressbench.evaluation.inflation import measure_inflation
+from stressbench.evaluation.overview import overview
+from stressbench.evaluation.permutation import against_chance
+from stressbench.evaluation.summary import summarise
 from stressbench.report.run_tables import run_tables
 from stressbench.report.table import as_files
 from stressbench.runs.findings import leaky_splits
 from stressbench.runs.folder import RESULTS, RunWriter, claim
-from stressbench.runs.manifest import Manifest, now
 from stressbench.runs.run import Run
 
 log = logging.getLogger(__name__)

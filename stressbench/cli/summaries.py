@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from stressbench.analysis.across_runs import Comparison
-from stressbench.analysis.inflation import inflation_sentences
-from stressbench.analysis.verdicts import verdicts
 from stressbench.cli import terminal
 from stressbench.components.models.baselines import BASELINES
 from stressbench.errors import listed
+from stressbench.evaluation.across_runs import Comparison
+from stressbench.evaluation.inflation import inflation_sentences
+from stressbench.evaluation.verdicts import verdicts
 from stressbench.report import run_tables
 from stressbench.report.comparison_tables import LEAKY_NOTE, comparison_tables, marked
 from stressbench.report.explanation_tables import explanation_tables

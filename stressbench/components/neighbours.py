@@ -18,7 +18,7 @@ SHARE_DECIMALS = 14
 BLOCK_CELLS = 2**17
 
 
-class Vote(NamedTuple):
+class Voting(NamedTuple):
     neighbours: int
     by_distance: bool
 
@@ -37,7 +37,7 @@ class NeighbourIndex:
             # Compact nodes gain nothing on real rows, and slow down queries far from the data, such as LIME's.
             self._index = cKDTree(self.features, balanced_tree=False, compact_nodes=False)
 
-    def poll(self, queries: Matrix, votes: Collection[Vote], threads: int = 1) -> dict[Vote, Matrix]:
+    def poll(self, queries: Matrix, votes: Collection[Voting], threads: int = 1) -> dict[Voting, Matrix]:
         """Each query's class shares under each way of voting."""
         # Neighbours come back sorted by distance, so one query at the largest k serves every smaller one.
         depth = max(vote.neighbours for vote in votes)
@@ -51,7 +51,7 @@ class NeighbourIndex:
                 tally = np.zeros(ballots.shape[1:])
                 for place, ballot in enumerate(ballots):
                     tally += ballot * closeness[place] if by_distance else ballot
-                    if (vote := Vote(place + 1, by_distance)) in shares:
+                    if (vote := Voting(place + 1, by_distance)) in shares:
                         # Shared votes that add up to the same must be equal, so that the first class wins.
                         shares[vote][block] = (tally / tally.sum(axis=0)).round(SHARE_DECIMALS).T
         return shares
@@ -109,7 +109,7 @@ def _blocks(length: int, width: int) -> list[slice]:
 @dataclass(frozen=True)
 class NeighbourClassifier:
     index: NeighbourIndex
-    vote: Vote
+    vote: Voting
 
     @property
     def classes_(self) -> Labels:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from stressbench.arrays import Labels, Matrix, Rows, Vector
-from stressbench.data.dataset import Column
+from stressbench.datasets.dataset import Column
 from stressbench.settings import Settings
 
 SMOTE_NEIGHBOURS = 5

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import yaml
 
-from stressbench.errors import Key, UserError
+from stressbench.errors import ConfigKey, UserError
 
 MOST_BYTES = 1_000_000
 MOST_VALUES = 100_000  # with aliases expanded
@@ -44,13 +44,13 @@ def to_yaml(content: Any) -> str:
 class Document:
     name: str
     content: Any
-    lines: dict[Key, int] = field(default_factory=dict)
-    overridden: list[Key] = field(default_factory=list)
+    lines: dict[ConfigKey, int] = field(default_factory=dict)
+    overridden: list[ConfigKey] = field(default_factory=list)
 
-    def rename(self, old: Key, new: Key) -> None:
+    def rename(self, old: ConfigKey, new: ConfigKey) -> None:
         self.lines |= {(*new, *key[len(old) :]): line for key, line in self.lines.items() if key[: len(old)] == old}
 
-    def place(self, key: Key) -> str:
+    def place(self, key: ConfigKey) -> str:
         """Such as `study.yaml:9: models.knn`."""
         key = tuple(map(str, key))
         dotted = f": {'.'.join(map(str, key))}" if key else ""
@@ -66,7 +66,7 @@ def parse(text: str, name: str) -> Document:
         root = loader.get_single_node()
         if root is None:
             return Document(name, None)
-        lines: dict[Key, int] = {}
+        lines: dict[ConfigKey, int] = {}
         for count, (key, line) in enumerate(_keys(root, (), name)):
             if count > MOST_VALUES or len(key) > MOST_DEPTH:
                 raise _too_large(name)
@@ -92,7 +92,7 @@ def _too_large(name: str) -> UserError:
     )
 
 
-def _keys(node: yaml.Node, at: Key, name: str) -> Iterator[tuple[Key, int]]:
+def _keys(node: yaml.Node, at: ConfigKey, name: str) -> Iterator[tuple[ConfigKey, int]]:
     children: dict[str, tuple[int, yaml.Node]] = {}
     if isinstance(node, yaml.SequenceNode):
         children = {str(index): (item.start_mark.line + 1, item) for index, item in enumerate(node.value)}

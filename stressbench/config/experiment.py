@@ -15,7 +15,7 @@ from stressbench.components.selectors import Selector, selectors
 from stressbench.components.splits import Split, splits
 from stressbench.config.explaining import Explaining
 from stressbench.config.sweep import Sweeps, Variant, model_variants, split_variants, sweep_by_owner
-from stressbench.data.source import Source, datasets
+from stressbench.datasets.source import Source, datasets
 from stressbench.errors import unknown
 from stressbench.settings import Name, OneOrMore, Settings, reject
 

@@ -14,10 +14,10 @@ from pydantic import ValidationError
 from stressbench.components.labelling import label_by_name
 from stressbench.config.document import MOST_BYTES, Document, parse
 from stressbench.config.experiment import Experiment
-from stressbench.data.text import read_text
 from stressbench.errors import UserError, unknown
 from stressbench.registry import assign
 from stressbench.settings import describe
+from stressbench.tables.text import read_text
 
 #: A path, the name of a bundled config, or the config itself.
 ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
@@ -102,7 +102,7 @@ def _find(path: Path) -> Path:
 
 
 def _label_components(document: Document) -> None:
-    """Key lists of models and splits by label, as validation will, so that overrides and errors can name them."""
+    """ConfigKey lists of models and splits by label, as validation will, so that overrides and errors can name them."""
     for section in LABELLED_SECTIONS:
         # Whatever is wrong with the section, validation will say.
         with suppress(KeyError, ValidationError):

@@ -9,7 +9,7 @@ from stressbench.components.models import models
 from stressbench.components.selectors import selectors
 from stressbench.components.splits import splits
 from stressbench.config.experiment import Experiment
-from stressbench.data.source import datasets
+from stressbench.datasets.source import datasets
 from stressbench.registry import Registry
 
 REGISTRIES: dict[str, Registry[Any]] = {

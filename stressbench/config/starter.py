@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from stressbench.data.dataset import Dataset
-from stressbench.data.roles import DATE_OR_TIME, DoubtfulColumnError, UndeclaredClockError, UndeclaredSubjectError
-from stressbench.data.source import datasets
+from stressbench.datasets.dataset import Dataset
+from stressbench.datasets.source import datasets
 from stressbench.errors import UserError, as_yaml
+from stressbench.tables.roles import DATE_OR_TIME, DoubtfulColumnError, UndeclaredClockError, UndeclaredSubjectError
 
 MOST_SUBJECTS_FOR_LOSO = 30
 MOST_MAJORITY_FOR_ACCURACY = 0.6

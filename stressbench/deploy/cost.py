@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from stressbench.deploy.formats import Format
-from stressbench.deploy.original import Original
+from stressbench.deploy.reference_model import ReferenceModel
 
 TIMED_ROWS = 2000
 WARM_UP_ROWS = 3
@@ -23,7 +23,7 @@ class Cost:
     rows_per_s: float  # in a batch
 
 
-def measure_cost(converted: Format, original: Original) -> Cost:
+def measure_cost(converted: Format, original: ReferenceModel) -> Cost:
     """On training rows in shuffled order, since neighbouring windows would flatter the processor's caches."""
     inputs = original.inputs(np.resize(original.sample(TIMED_ROWS), TIMED_ROWS))
 

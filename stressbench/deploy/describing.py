@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from stressbench.analysis.summary import is_baseline
-from stressbench.data.dataset import Column, Dataset
-from stressbench.data.names import plain
-from stressbench.data.source import Source
-from stressbench.data.sources.table import Table
+from stressbench.datasets.dataset import Column, Dataset
+from stressbench.datasets.source import Source
+from stressbench.datasets.sources.table import TableSource
 from stressbench.deploy import units
 from stressbench.deploy.card import Card, Feature, Finding, Input, Score, Smoothing, Training, Windowing
 from stressbench.deploy.windowing import SIGNALS, windowing_of
+from stressbench.engine.manifest import Manifest, now
 from stressbench.engine.plan import Plan
 from stressbench.engine.refit import Refit
-from stressbench.runs.manifest import Manifest, now
+from stressbench.evaluation.summary import is_baseline
 from stressbench.runs.run import Run
+from stressbench.tables.names import plain
 
 
 def describe_model(run: Run, plan: Plan, label: str, fit: Refit) -> Card:
@@ -110,7 +110,7 @@ def _missing_values(column: str, source: Source) -> list[str]:
 def _smoothing(seconds: float, source: Source, dataset: Dataset) -> Smoothing | None:
     if not seconds:
         return None
-    time, subject = (source.time, source.subject) if isinstance(source, Table) else ("time", "subject")
+    time, subject = (source.time, source.subject) if isinstance(source, TableSource) else ("time", "subject")
     series = [subject] * bool(dataset.subjects) + ["visit"] * bool(dataset.visits)
     return Smoothing(seconds=seconds, time=time, series=series)
 

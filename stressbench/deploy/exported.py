@@ -12,11 +12,7 @@ import pandas as pd
 from stressbench.arrays import Labels
 from stressbench.components.models import Prediction
 from stressbench.components.smoothing import trailing_mean
-from stressbench.data import cells
-from stressbench.data.dataset import Coded
-from stressbench.data.moments import Place
-from stressbench.data.reading import read_table, tidy
-from stressbench.data.text import require_file
+from stressbench.datasets.dataset import Coded
 from stressbench.deploy.card import Card, Smoothing, read_card
 from stressbench.deploy.files import find_card
 from stressbench.deploy.formats import Format
@@ -24,6 +20,10 @@ from stressbench.deploy.inputs import column_named, read_inputs
 from stressbench.deploy.pipeline import probes
 from stressbench.deploy.windowing import windows_of
 from stressbench.errors import UserError, listed
+from stressbench.tables import cells
+from stressbench.tables.datetimes import Place
+from stressbench.tables.reading import read_table, tidy
+from stressbench.tables.text import require_file
 
 log = logging.getLogger(__name__)
 

@@ -8,14 +8,14 @@ import pandas as pd
 from pandas.api import types
 
 from stressbench.arrays import Mask, Matrix, Vector
-from stressbench.data import cells
-from stressbench.data.answers import choices_in
-from stressbench.data.moments import Place
-from stressbench.data.names import find, plain
-from stressbench.data.questionnaires.answers import rank_of
-from stressbench.data.questionnaires.keys import KEYS
 from stressbench.deploy.card import Card, Input
 from stressbench.errors import UserError, listed
+from stressbench.tables import cells
+from stressbench.tables.datetimes import Place
+from stressbench.tables.likert import choices_in
+from stressbench.tables.names import find, plain
+from stressbench.targets.questionnaires.keys import KEYS
+from stressbench.targets.questionnaires.responses import rank_of
 
 log = logging.getLogger(__name__)
 

@@ -6,21 +6,21 @@ import numpy as np
 import pandas as pd
 
 from stressbench.arrays import Vector
-from stressbench.data.reading import read_table
-from stressbench.data.recordings.extraction import Extraction
-from stressbench.data.recordings.timestamped import Columns
-from stressbench.data.rr_windows import TARGET, WINDOW_S, Phase, RRSeries, window_frame
-from stressbench.data.source import Source
-from stressbench.data.sources.combined import Combined
-from stressbench.data.sources.simulated import RATE_HZ, Simulated
-from stressbench.data.sources.swell import Swell
+from stressbench.datasets.rr_series import TARGET, WINDOW_S, Phase, RRSeries, window_frame
+from stressbench.datasets.source import Source
+from stressbench.datasets.sources.combined import Combined
+from stressbench.datasets.sources.simulated import RATE_HZ, Simulated
+from stressbench.datasets.sources.swell import Swell
 from stressbench.deploy.card import Windowing
 from stressbench.errors import UserError
+from stressbench.recordings.pipeline import Pipeline
+from stressbench.recordings.readers.timestamped import Columns
+from stressbench.tables.reading import read_table
 
 SIGNALS, SWELL = "signals", "swell"
 
 
-class _StoredExtraction(Extraction):
+class _StoredExtraction(Pipeline):
     columns: Columns | None = None
 
     def layout(self) -> Columns | None:
@@ -32,7 +32,7 @@ def windowing_of(source: Source) -> Windowing | None:
     if isinstance(source, Combined):
         first, *others = map(windowing_of, source.datasets.values())
         return first if all(other == first for other in others) else None
-    if isinstance(source, Extraction):
+    if isinstance(source, Pipeline):
         return Windowing(
             recipe=SIGNALS, settings=source.model_dump(mode="json", include={*_StoredExtraction.model_fields})
         )

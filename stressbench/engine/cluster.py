@@ -12,7 +12,7 @@ from distributed.client import ClosedClientError
 from threadpoolctl import threadpool_limits
 
 from stressbench.cache import source_digest
-from stressbench.engine.task import Outcome, Study, Task, run_task
+from stressbench.engine.task import Outcome, RunInputs, Task, run_task
 from stressbench.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -22,11 +22,11 @@ CONNECT_TIMEOUT_S = 10
 _CONNECTION_LOST = (CancelledError, ClosedClientError, OSError)
 
 
-class _StudyOnWorker(WorkerPlugin):
+class _InputsOnWorker(WorkerPlugin):
     """The scheduler hands a plug-in to each worker once, also to those that join or restart later."""
 
-    def __init__(self, study: Study) -> None:
-        self.study, self.source = study, source_digest(".")
+    def __init__(self, inputs: RunInputs) -> None:
+        self.inputs, self.source = inputs, source_digest(".")
 
     def setup(self, worker: Any) -> None:
         # Imported for its BLAS, which must be limited for as long as any of the worker's threads has a task.
@@ -40,26 +40,26 @@ class _StudyOnWorker(WorkerPlugin):
 
 def _run_on_worker(plug_in: str, task: Task) -> dict[str, Outcome]:
     held = get_worker().plugins[plug_in]
-    assert isinstance(held, _StudyOnWorker)
+    assert isinstance(held, _InputsOnWorker)
     if held.source != source_digest("."):
         raise UserError("a worker has another version of stressbench. Install the same one on every machine.")
-    return run_task(held.study, task, threads=1)
+    return run_task(held.inputs, task, threads=1)
 
 
 class ClusterWorkers:
-    """Workers for one study."""
+    """Workers for one inputs."""
 
     def __init__(self, client: Client, address: str) -> None:
         self.client, self.address = client, address
         self.plug_in: str | None = None
 
-    def run(self, study: Study, tasks: Sequence[Task]) -> Iterator[dict[str, Outcome]]:
+    def run(self, inputs: RunInputs, tasks: Sequence[Task]) -> Iterator[dict[str, Outcome]]:
         try:
             if not self.client.nthreads():
                 log.info("Waiting for the scheduler's first worker.")
             if self.plug_in is None:
                 self.plug_in = f"stressbench-{uuid.uuid4().hex}"
-                self.client.register_plugin(_StudyOnWorker(study), name=self.plug_in)
+                self.client.register_plugin(_InputsOnWorker(inputs), name=self.plug_in)
             futures = (self.client.submit(_run_on_worker, self.plug_in, task, pure=False) for task in tasks)
             # Without the loop, Dask looks for a default client, and ours is not one.
             for future in as_completed(futures, loop=self.client.loop):

@@ -13,11 +13,11 @@ from stressbench.components.models import Model
 from stressbench.components.splits.folds import Fold
 from stressbench.engine.plan import Plan
 from stressbench.engine.stopping import uncatchable_interrupts
-from stressbench.engine.task import Outcome, Study, Task
+from stressbench.engine.task import Outcome, RunInputs, Task
 
 
 class Workers(Protocol):
-    def run(self, study: Study, tasks: Sequence[Task]) -> Iterator[dict[str, Outcome]]: ...
+    def run(self, inputs: RunInputs, tasks: Sequence[Task]) -> Iterator[dict[str, Outcome]]: ...
 
 
 class Request(NamedTuple):
@@ -62,7 +62,7 @@ class Executor:
         experiment = plan.experiment
         training_metrics = tuple(experiment.metrics) if experiment.training_scores else ()
         self.plan, self.workers, self.cache = plan, workers, Cache("fits", fresh)
-        self.study = Study(
+        self.inputs = RunInputs(
             plan.dataset, experiment.seed, experiment.tuning.folds, experiment.tuning_metric, training_metrics
         )
         self._model_keys: dict[int, str] = {}
@@ -80,7 +80,7 @@ class Executor:
         outcomes = dict(zip(winners, self._obtain(list(winners.values()), "Fitting"), strict=True))
         for key, search in searches.items():
             if key not in winners:
-                undefined = f"`{self.study.tuning_metric.type}` is undefined on every inner fold. Tune on another."
+                undefined = f"`{self.inputs.tuning_metric.type}` is undefined on every inner fold. Tune on another."
                 outcomes[key] = Outcome(error=next(iter(search.errors), undefined))
         return {key: Fit(outcome, searches.get(key)) for key, outcome in outcomes.items()}
 
@@ -110,7 +110,7 @@ class Executor:
         tasks = [Task(fold, inner, models) for (fold, inner), models in waiting.items()]
         if tasks:
             with uncatchable_interrupts(), progress.track(activity, sum(len(task.models) for task in tasks)) as advance:
-                for finished in self.workers.run(self.study, tasks):
+                for finished in self.workers.run(self.inputs, tasks):
                     self._store(finished)
                     outcomes |= finished
                     advance(len(finished))
@@ -123,14 +123,14 @@ class Executor:
 
     def _key(self, request: Request) -> str:
         """A hash of all that the outcome depends on. Labels and the order of execution are not among it."""
-        study, (fold, inner, model) = self.study, request
+        inputs, (fold, inner, model) = self.inputs, request
         if id(model) not in self._model_keys:
             steps = [model.preprocess.model_dump(), model.selector and model.selector.dump(), model.smooth]
-            columns = [column.name for column in model.columns(study.dataset)]
-            shared = [code_digest("."), model.outside_code(), study.dataset.fingerprint, study.seed]
+            columns = [column.name for column in model.columns(inputs.dataset)]
+            shared = [code_digest("."), model.outside_code(), inputs.dataset.fingerprint, inputs.seed]
             self._model_keys[id(model)] = digest(shared, model.identity, steps, columns)
         if inner is None:
-            scoring = [metric.type for metric in study.training_metrics]
+            scoring = [metric.type for metric in inputs.training_metrics]
         else:
-            scoring = [study.tuning_metric.type, f"inner fold {inner} of {study.inner_folds}"]
+            scoring = [inputs.tuning_metric.type, f"inner fold {inner} of {inputs.inner_folds}"]
         return digest([self._model_keys[id(model)], fold.fingerprint, fold.unit, scoring])

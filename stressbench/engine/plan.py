@@ -11,7 +11,7 @@ from stressbench.components.models import Model
 from stressbench.components.models.baselines import baselines
 from stressbench.components.splits.folds import UNIT_NOUNS, Fold
 from stressbench.config.experiment import Experiment
-from stressbench.data.dataset import Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError, listed, under
 
 log = logging.getLogger(__name__)

@@ -9,8 +9,8 @@ from stressbench.components.models import Classifier, Model
 from stressbench.components.splits.folds import Fold, safe_unit
 from stressbench.engine.execute import Executor, Workers
 from stressbench.engine.plan import Plan
+from stressbench.engine.prepared_fold import FoldContext, FoldWorkspace, Prepared
 from stressbench.engine.task import import_libraries
-from stressbench.engine.workspace import FoldContext, FoldWorkspace, Prepared
 from stressbench.errors import UserError
 
 

@@ -12,10 +12,10 @@ import pandas as pd
 from stressbench.components.metrics import Answers
 from stressbench.components.models import Prediction
 from stressbench.components.splits.folds import Fold
-from stressbench.data.dataset import Coded
+from stressbench.datasets.dataset import Coded
 from stressbench.engine.execute import Fit
-from stressbench.engine.ledger import Cost
 from stressbench.engine.plan import Plan
+from stressbench.engine.step_cache import StepTime
 
 PLACE = ["model", "split", "repeat", "fold"]
 
@@ -42,7 +42,7 @@ class _Entry:
         return dict(zip(PLACE, [self.model, self.split, self.fold.repeat, self.fold.number], strict=True))
 
     @property
-    def search_costs(self) -> set[Cost]:
+    def search_costs(self) -> set[StepTime]:
         grid = self.fit.search.outcomes if self.fit.search else []
         return {cost for row in grid for outcome in row for cost in outcome.costs}
 
@@ -73,7 +73,7 @@ def gather(plan: Plan, fits: Mapping[tuple[str, Fold], Fit]) -> Results:
     )
 
 
-def _fold_row(plan: Plan, entry: _Entry, users: Counter[Cost]) -> dict[str, Any]:
+def _fold_row(plan: Plan, entry: _Entry, users: Counter[StepTime]) -> dict[str, Any]:
     dataset, fold, prediction = plan.dataset, entry.fold, entry.prediction
     outcome, search = entry.fit.outcome, entry.fit.search
     true = dataset.labels.codes[fold.test]
@@ -97,7 +97,7 @@ def _fold_row(plan: Plan, entry: _Entry, users: Counter[Cost]) -> dict[str, Any]
     }
 
 
-def _seconds(costs: Iterable[Cost]) -> float:
+def _seconds(costs: Iterable[StepTime]) -> float:
     return round(sum(cost.seconds for cost in costs), 6)
 
 

@@ -16,13 +16,13 @@ from stressbench.components.metrics import Answers, Metric
 from stressbench.components.models import Model, Prediction
 from stressbench.components.smoothing import trailing_mean
 from stressbench.components.splits.folds import Fold
-from stressbench.data.dataset import Dataset
-from stressbench.engine.ledger import Cost, Step
-from stressbench.engine.workspace import FoldContext, FoldWorkspace
+from stressbench.datasets.dataset import Dataset
+from stressbench.engine.prepared_fold import FoldContext, FoldWorkspace
+from stressbench.engine.step_cache import Step, StepTime
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class RunInputs:
     """What all the tasks of a run have in common."""
 
     dataset: Dataset
@@ -63,7 +63,7 @@ class Outcome:
     training_scores: Mapping[str, float] = field(default_factory=dict)
     chosen: tuple[str, ...] = ()
     ranking: Mapping[str, float] = field(default_factory=dict)
-    costs: frozenset[Cost] = frozenset()
+    costs: frozenset[StepTime] = frozenset()
     warnings: frozenset[str] = frozenset()
     cached: bool = False
 
@@ -85,17 +85,17 @@ def import_libraries(dataset: Dataset, models: Iterable[Model]) -> None:
         import_module(name)
 
 
-def run_task(study: Study, task: Task, threads: int) -> dict[str, Outcome]:
+def run_task(inputs: RunInputs, task: Task, threads: int) -> dict[str, Outcome]:
     """`threads` are the cores that no other task is using."""
     models = list(task.models.values())
-    import_libraries(study.dataset, models)
+    import_libraries(inputs.dataset, models)
     # `catch_warnings` is not safe in threads. The caller restores this hook.
     warnings.showwarning = _note_warning
-    fold = task.fold if task.inner is None else study.inner_fold(task.fold, task.inner)
-    context = FoldContext(study.dataset, fold, study.seed, models, threads, is_inner=task.inner is not None)
+    fold = task.fold if task.inner is None else inputs.inner_fold(task.fold, task.inner)
+    context = FoldContext(inputs.dataset, fold, inputs.seed, models, threads, is_inner=task.inner is not None)
 
     def attempt(model: Model) -> Outcome:
-        return _attempt(study, FoldWorkspace(context, model), is_inner=task.inner is not None)
+        return _attempt(inputs, FoldWorkspace(context, model), is_inner=task.inner is not None)
 
     # Libraries get one thread each: their sums, and so the predictions, can depend on the number.
     with threadpool_limits(1):
@@ -105,7 +105,7 @@ def run_task(study: Study, task: Task, threads: int) -> dict[str, Outcome]:
         return dict(zip(task.models, map(attempt, models), strict=True))
 
 
-def _attempt(study: Study, work: FoldWorkspace, is_inner: bool) -> Outcome:
+def _attempt(inputs: RunInputs, work: FoldWorkspace, is_inner: bool) -> Outcome:
     heard: set[str] = set()
     _heard.set(heard)
     testing, training = Step("predict"), Step("predict")
@@ -113,13 +113,13 @@ def _attempt(study: Study, work: FoldWorkspace, is_inner: bool) -> Outcome:
         prediction = testing.compute(lambda: _predict(work, work.context.fold.test))
         outcome = Outcome(costs=testing.costs())
         if is_inner:
-            score = study.tuning_metric.score(study.answers(work.context.fold.test, prediction))
+            score = inputs.tuning_metric.score(inputs.answers(work.context.fold.test, prediction))
             outcome = replace(outcome, validation_score=score)
         else:
             outcome = replace(
                 outcome,
                 prediction=prediction,
-                training_scores=training.compute(lambda: _training_scores(study, work)),
+                training_scores=training.compute(lambda: _training_scores(inputs, work)),
                 chosen=tuple(work.prepared.chosen) if work.owner.selector else (),
                 ranking=work.prepared.ranking,
             )
@@ -141,9 +141,9 @@ def _predict(work: FoldWorkspace, rows: Rows) -> Prediction:
     return replace(Prediction.from_probabilities(smoothed), details=prediction.details)
 
 
-def _training_scores(study: Study, work: FoldWorkspace) -> dict[str, float]:
-    if not study.training_metrics:
+def _training_scores(inputs: RunInputs, work: FoldWorkspace) -> dict[str, float]:
+    if not inputs.training_metrics:
         return {}
     prediction = _predict(replace(work, scores_training_rows=True), work.context.train)
-    answers = study.answers(work.context.train, prediction)
-    return {metric.type: metric.score(answers) for metric in study.training_metrics}
+    answers = inputs.answers(work.context.train, prediction)
+    return {metric.type: metric.score(answers) for metric in inputs.training_metrics}

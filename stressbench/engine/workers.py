@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from stressbench.engine.execute import Workers
 from stressbench.engine.stopping import follow_parent
-from stressbench.engine.task import Outcome, Study, Task, import_libraries, run_task
+from stressbench.engine.task import Outcome, RunInputs, Task, import_libraries, run_task
 from stressbench.errors import UserError, require_extra
 
 
@@ -32,7 +32,7 @@ class LocalWorkers:
         if self.jobs == 0:
             raise UserError("--jobs 0: give the number of cores to use, or -1 for all.")
 
-    def run(self, study: Study, tasks: Sequence[Task]) -> Iterator[dict[str, Outcome]]:
+    def run(self, inputs: RunInputs, tasks: Sequence[Task]) -> Iterator[dict[str, Outcome]]:
         """Yield each task's outcomes as it finishes."""
         if not tasks:
             return
@@ -41,7 +41,7 @@ class LocalWorkers:
         models = {id(model): model for task in tasks for model in task.models.values()}.values()
         in_this_process = workers == 1 or all(model.threaded for model in models)
         if in_this_process:
-            import_libraries(study.dataset, models)
+            import_libraries(inputs.dataset, models)
         # Tasks of the last round may borrow the cores that it leaves idle.
         last_round = len(tasks) % cores
         threads = [1] * (len(tasks) - last_round) + [cores // max(last_round, 1)] * last_round
@@ -53,7 +53,7 @@ class LocalWorkers:
         parallel = Parallel(workers, return_as="generator_unordered", **pool)
         with threadpool_limits(1), warnings.catch_warnings():
             try:
-                yield from parallel(delayed(run_task)(study, *work) for work in zip(tasks, threads, strict=True))
+                yield from parallel(delayed(run_task)(inputs, *work) for work in zip(tasks, threads, strict=True))
             except BrokenExecutor as error:
                 raise UserError(
                     "a worker process died, most often for lack of memory. Finished fits are kept: "

@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from stressbench.analysis.across_runs import Comparison, Ranking
+from stressbench.evaluation.across_runs import Comparison, Ranking
 from stressbench.report.table import UNDEFINED, Table, number
 
 LEAKY_MARK = "†"

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from stressbench.analysis.selection import selection
+from stressbench.evaluation.selection import selection
 from stressbench.report.comparison_tables import LEAKY_NOTE, interval
 from stressbench.report.run_tables import split_names, title
 from stressbench.report.table import UNDEFINED, Table, number

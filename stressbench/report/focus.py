@@ -5,8 +5,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from stressbench.analysis.summary import is_baseline
-from stressbench.analysis.verdicts import leading_first
+from stressbench.evaluation.summary import is_baseline
+from stressbench.evaluation.verdicts import leading_first
 from stressbench.report.comparison_tables import LEAKY_NOTE, marked
 from stressbench.runs.run import Run
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from stressbench import __version__
-from stressbench.analysis.reproduction import CLOSE_ENOUGH, Claim
+from stressbench.evaluation.reproduction import CLOSE_ENOUGH, Claim
 from stressbench.report.table import UNDEFINED, Table, escape_markdown, number
 from stressbench.runs.findings import Finding
 

@@ -7,11 +7,11 @@ from collections import Counter, defaultdict
 import numpy as np
 import pandas as pd
 
-from stressbench.analysis.expectations import measured
-from stressbench.analysis.summary import is_baseline
 from stressbench.components.metrics import class_scores
 from stressbench.components.splits.folds import Unit
 from stressbench.config.experiment import Figure
+from stressbench.evaluation.expectations import measured
+from stressbench.evaluation.summary import is_baseline
 from stressbench.report.comparison_tables import LEAKY_NOTE, comparison_table, interval, marked, p_cell
 from stressbench.report.table import UNDEFINED, Table, number
 from stressbench.runs.run import Run

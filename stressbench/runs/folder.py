@@ -16,14 +16,12 @@ from filelock import FileLock, Timeout
 from stressbench.cache import cache_folder, digest, replacing
 from stressbench.config.document import to_yaml
 from stressbench.config.experiment import Experiment
-from stressbench.data.dataset import Dataset
-from stressbench.data.reading import tidy
-from stressbench.data.sources.table import SAVED_FRAME
-from stressbench.data.writing import write_table
+from stressbench.datasets.dataset import Dataset
+from stressbench.datasets.sources.table import SAVED_FRAME
+from stressbench.engine.manifest import Manifest, now
 from stressbench.engine.results import Results
 from stressbench.errors import UserError
 from stressbench.runs.findings import Finding
-from stressbench.runs.manifest import Manifest, now
 from stressbench.runs.report_files import FIGURES, PAGE, Report, remove_report, write_report
 from stressbench.runs.run import (
     AUDIT,
@@ -38,6 +36,8 @@ from stressbench.runs.run import (
     Run,
     read_manifest,
 )
+from stressbench.tables.reading import tidy
+from stressbench.tables.writing import write_table
 
 log = logging.getLogger(__name__)
 

@@ -1,9 +1,9 @@
 """The plan of a finished run, for fitting its models again."""
 
 from stressbench.config.loading import Config
+from stressbench.engine.manifest import Manifest
 from stressbench.engine.plan import Plan, make_plan
 from stressbench.errors import UserError
-from stressbench.runs.manifest import Manifest
 from stressbench.runs.run import Run
 
 

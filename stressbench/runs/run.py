@@ -12,10 +12,10 @@ import yaml
 
 from stressbench.arrays import Labels, Mask, Matrix, Rows, Vector
 from stressbench.components.metrics import Answers
-from stressbench.data.writing import unguard
+from stressbench.engine.manifest import FORMAT, Manifest
 from stressbench.errors import UserError
 from stressbench.runs.findings import Finding, leaky_splits
-from stressbench.runs.manifest import FORMAT, Manifest
+from stressbench.tables.writing import unguard
 
 MANIFEST = "run.json"
 CONFIG = "config.yaml"

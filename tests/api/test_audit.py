@@ -9,7 +9,7 @@ import yaml
 
 import stressbench
 from stressbench.components.models import models
-from tests.tables import make_cohort, run_on, score_of, table_of
+from tests.cohorts import make_cohort, run_on, score_of, table_of
 
 BY_ROW = {"rows": {"type": "holdout", "by": "row"}}
 
@@ -88,5 +88,5 @@ def test_a_run_whose_models_fail_ends_cleanly(cli, monkeypatch, command, broken)
 def test_judging_a_run_imports_neither_scikit_learn_nor_scipy_stats():
     script = f"import stressbench, sys; stressbench.run({write_config()!r}, jobs=1, report=False); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "stressbench.analysis.audit" in modules
+    assert "stressbench.evaluation.checks" in modules
     assert not {"sklearn", "scipy.stats"} & set(modules)

@@ -7,7 +7,7 @@ from scipy import stats
 
 import stressbench
 from stressbench.api.compare import compare_in_full
-from tests.tables import make_cohort, run_on
+from tests.cohorts import make_cohort, run_on
 
 MODELS = {f"k{k}": {"type": "knn", "n_neighbors": k} for k in (1, 5, 25)}
 

@@ -7,7 +7,7 @@ import pytest
 import stressbench
 from stressbench.components.neighbours import NeighbourClassifier
 from stressbench.engine.execute import Executor
-from tests.tables import make_cohort, predictions_of, run_on, score_of
+from tests.cohorts import make_cohort, predictions_of, run_on, score_of
 
 QUICK = {"samples": 500, "seeds": 2}
 

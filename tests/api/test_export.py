@@ -10,8 +10,8 @@ import stressbench
 from stressbench import UserError
 from stressbench.api import export as export_module
 from stressbench.deploy.formats import Onnx
+from tests.cohorts import make_cohort, run_on, score_of
 from tests.exports import exported, needs_compiler, quick_run
-from tests.tables import make_cohort, run_on, score_of
 
 
 @pytest.fixture

@@ -13,10 +13,10 @@ import skops.io
 
 import stressbench
 from stressbench import UserError
-from stressbench.data.sources.simulated import Simulated
+from stressbench.datasets.sources.simulated import Simulated
+from tests.cohorts import make_cohort, predictions_of, run_on, score_of
 from tests.exports import exported, needs_compiler
-from tests.recordings import study_of, write_study
-from tests.tables import make_cohort, predictions_of, run_on, score_of
+from tests.wrists import study_of, write_study
 
 PSS_WORDS = np.array(["Never", "Almost never", "Sometimes", "Fairly often", "Very often"])
 

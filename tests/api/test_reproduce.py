@@ -4,10 +4,10 @@ import pytest
 import yaml
 
 import stressbench
-from stressbench.analysis.reproduction import verdict
 from stressbench.api import reproduce as module
 from stressbench.config.loading import bundled_configs, load_config
-from tests.tables import make_cohort, score_of
+from stressbench.evaluation.reproduction import verdict
+from tests.cohorts import make_cohort, score_of
 
 NAN = float("nan")
 PAGE = Path("results/reproduction.md")

@@ -13,7 +13,7 @@ import pytest
 import stressbench
 from stressbench.cli import terminal
 from stressbench.report.table import Table
-from tests.tables import make_cohort
+from tests.cohorts import make_cohort
 
 STRESSBENCH = [sys.executable, "-m", "stressbench"]
 STUDY = "{dataset: {path: t.csv, target: label, subject: subject, time: time}, models: [lda, knn], splits: [loso]}"

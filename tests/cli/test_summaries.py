@@ -1,5 +1,5 @@
 from stressbench.cli.summaries import show_run
-from tests.tables import run_on
+from tests.cohorts import run_on
 
 
 def test_a_run_prints_scores_then_verdicts_then_findings(cohort, cli, capsys):

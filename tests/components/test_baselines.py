@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
 from stressbench.components.models.baselines import Intervals
-from tests.tables import predictions_of, run_on, score_of
+from tests.cohorts import predictions_of, run_on, score_of
 
 
 @given(st.integers(0, 1000), st.integers(1, 3))

@@ -15,8 +15,8 @@ from stressbench.components.models.deep import DeepModel
 from stressbench.components.selectors import selectors
 from stressbench.components.splits import splits
 from stressbench.config.schema import REGISTRIES, schema
-from stressbench.data.source import datasets
-from tests.tables import FEATURES, make_cohort, table_of
+from stressbench.datasets.source import datasets
+from tests.cohorts import FEATURES, make_cohort, table_of
 from tests.workspaces import workspace_of
 
 EVERY = [(kind, name) for kind, registry in REGISTRIES.items() for name in registry.all()]

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 
-from stressbench.components.neighbours import NeighbourIndex, Vote
+from stressbench.components.neighbours import NeighbourIndex, Voting
 
-VOTES = [Vote(k, by_distance) for k in (1, 2, 3, 6) for by_distance in (False, True)]
+VOTES = [Voting(k, by_distance) for k in (1, 2, 3, 6) for by_distance in (False, True)]
 
 
 @given(st.integers(0, 1000), st.sampled_from([1, 2, 3, np.inf]), st.booleans())
@@ -41,5 +41,5 @@ def test_a_tie_gives_the_mean_over_all_ways_to_break_it(k):
     positions, labels = np.array([1.0, -1, 1, 2, -2]), np.array([0, 1, 1, 0, 1])
     orders = [sorted(order, key=lambda row: abs(positions[row])) for order in permutations(range(5))]
     expected = np.mean([labels[order[:k]].mean() for order in orders])
-    shares = NeighbourIndex(positions[:, None], labels, 2, 2, False).poll(np.zeros((1, 1)), [Vote(k, False)])
-    assert shares[Vote(k, False)][0, 1] == pytest.approx(expected)
+    shares = NeighbourIndex(positions[:, None], labels, 2, 2, False).poll(np.zeros((1, 1)), [Voting(k, False)])
+    assert shares[Voting(k, False)][0, 1] == pytest.approx(expected)

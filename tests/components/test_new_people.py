@@ -10,10 +10,10 @@ from sklearn.naive_bayes import GaussianNB
 import stressbench
 from stressbench.components.smoothing import trailing_mean
 from stressbench.components.splits import splits
-from stressbench.data.source import datasets
+from stressbench.datasets.source import datasets
 from stressbench.errors import UserError
-from tests.recordings import load_study, study_of, wrist_signals, write_e4
-from tests.tables import FEATURES, dataset_of, make_cohort, predictions_of, table_of
+from tests.cohorts import FEATURES, dataset_of, make_cohort, predictions_of, table_of
+from tests.wrists import load_study, study_of, wrist_signals, write_e4
 
 
 def in_blocks(block=20):

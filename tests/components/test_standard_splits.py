@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from stressbench import UserError
 from stressbench.components.splits import splits
-from tests.tables import FEATURES, dataset_of, make_cohort
+from tests.cohorts import FEATURES, dataset_of, make_cohort
 
 SHUFFLED = [{"type": "kfold", "folds": 3, "repeats": 2}, {"type": "holdout", "test_size": 0.3, "repeats": 2}]
 

@@ -6,7 +6,7 @@ import pytest
 
 import stressbench
 from stressbench.config.loading import load_config
-from tests.tables import make_cohort
+from tests.cohorts import make_cohort
 
 
 def start(frame, name="study.csv", **options):

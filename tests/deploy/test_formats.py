@@ -20,8 +20,8 @@ from stressbench.components.models import models
 from stressbench.deploy.formats import formats_for
 from stressbench.deploy.formats.c_source import _single, _text
 from stressbench.deploy.formats.c_tables import _rounded_down
+from tests.cohorts import FEATURES, make_cohort, predictions_of, run_on
 from tests.exports import build_example, c_labels, exported, needs_compiler, onnx_outputs, quick_run
-from tests.tables import FEATURES, make_cohort, predictions_of, run_on
 
 FEW = {"n_estimators": 5}
 RIDGE = {"type": "estimator", "import_path": "sklearn.linear_model.RidgeClassifier"}

@@ -8,7 +8,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tests.tables import make_cohort
+from tests.cohorts import make_cohort
 
 PATIENCE_S = 60
 STRESSBENCH = [sys.executable, "-m", "stressbench"]

@@ -16,7 +16,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, RobustScaler, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from tests.tables import FEATURES, make_cohort, predictions_of, run_on
+from tests.cohorts import FEATURES, make_cohort, predictions_of, run_on
 
 CLASSES = ("calm", "focus", "stress")
 PROBABILITIES = [f"p_{name}" for name in CLASSES]

@@ -16,6 +16,7 @@ import stressbench
 from stressbench.cache import Cache
 from stressbench.engine import cluster
 from stressbench.engine.execute import Executor
+from tests.cohorts import table_of
 from tests.engine.processes import (
     STRESSBENCH,
     output_of,
@@ -25,7 +26,6 @@ from tests.engine.processes import (
     wait_until,
     write_study,
 )
-from tests.tables import table_of
 
 MODELS = {
     "knn": {"type": "knn", "search": {"n_neighbors": [1, 5]}},

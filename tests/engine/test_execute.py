@@ -11,8 +11,8 @@ from stressbench import UserError
 from stressbench.components.models.linear import GaussianNaiveBayes
 from stressbench.components.neighbours import NeighbourIndex
 from stressbench.components.selectors.anova import Anova
-from stressbench.engine import ledger, plan
-from tests.tables import FEATURES, make_cohort, predictions_of, run_on, score_of
+from stressbench.engine import plan, step_cache
+from tests.cohorts import FEATURES, make_cohort, predictions_of, run_on, score_of
 
 SEARCHED = {"type": "knn", "search": {"n_neighbors": [1, 3, 9], "weights": ["uniform", "distance"]}}
 
@@ -78,8 +78,8 @@ def test_a_fold_ranks_once_and_queries_once_for_each_selection(cohort, spy):
 
 def test_a_shared_step_is_charged_in_full_to_each_and_waiting_to_none(monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr(ledger, "perf_counter", lambda: clock[0])
-    book = ledger.Ledger()
+    monkeypatch.setattr(step_cache, "perf_counter", lambda: clock[0])
+    book = step_cache.StepCache()
 
     def spend(seconds):
         clock[0] += seconds
@@ -88,7 +88,7 @@ def test_a_shared_step_is_charged_in_full_to_each_and_waiting_to_none(monkeypatc
         book.get("preparation", lambda: spend(10), "fit")
         spend(seconds)
 
-    first, second = ledger.Step("predict"), ledger.Step("predict")
+    first, second = step_cache.Step("predict"), step_cache.Step("predict")
     first.compute(lambda: model(1))
     second.compute(lambda: model(2))
     assert {cost[1:] for cost in first.costs()} == {("fit", 10), ("predict", 1)}

@@ -17,7 +17,7 @@ import pytest
 
 import stressbench
 from stressbench.cache import Cache
-from tests.tables import make_cohort
+from tests.cohorts import make_cohort
 
 STUDY = """\
 dataset: {path: t.csv, target: label, subject: subject, time: time}

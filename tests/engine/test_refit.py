@@ -4,7 +4,7 @@ import stressbench
 from stressbench.components.preprocess import make_matrix
 from stressbench.engine.refit import all_rows, refit, tune
 from stressbench.engine.workers import LocalWorkers
-from tests.tables import predictions_of, run_on, table_of
+from tests.cohorts import predictions_of, run_on, table_of
 
 MODELS = {"m": {"type": "decision_tree", "max_features": 1, "search": {"max_depth": [1, 2, 5]}}}
 

@@ -13,8 +13,8 @@ import pytest
 
 import stressbench
 from stressbench.config.loading import bundled_configs
+from tests.cohorts import make_cohort, run_on, score_of, table_of
 from tests.report.browser import CHROMIUM, layout_faults
-from tests.tables import make_cohort, run_on, score_of, table_of
 
 AWKWARD = ["<script>", "a_b & 50%", "$x$", "a|b", "压力"]
 BY_ROW = {"type": "kfold", "folds": 2, "by": "row"}

@@ -7,7 +7,7 @@ import pytest
 import stressbench
 from stressbench import UserError
 from stressbench.engine.execute import Executor
-from tests.tables import run_on, table_of
+from tests.cohorts import run_on, table_of
 
 
 def test_run_folder_has_the_documented_files_and_columns(cohort):

@@ -8,7 +8,7 @@ from sklearn.metrics import accuracy_score
 
 import stressbench
 from stressbench.config.loading import load_config
-from tests.tables import score_of
+from tests.cohorts import score_of
 
 
 @pytest.fixture

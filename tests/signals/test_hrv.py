@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stressbench.data.recordings.intervals import read_intervals
+from stressbench.recordings.readers.intervals import read_intervals
 from stressbench.signals.ectopic import without_ectopic
 from stressbench.signals.features import window_features
 from stressbench.signals.recording import Beats, Recording, Windows
 from stressbench.signals.summaries import quartiles, summarise
 from tests.oracles.hrv import plain_hrv
-from tests.recordings import windows_of
+from tests.wrists import windows_of
 
 
 def beats_of(intervals_ms, kept=slice(None)):

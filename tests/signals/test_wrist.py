@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stressbench.data.recordings.e4 import e4_files, read_e4
+from stressbench.recordings.readers.e4 import e4_files, read_e4
 from stressbench.signals import eda
 from stressbench.signals.ectopic import without_ectopic
 from stressbench.signals.features import window_features
 from stressbench.signals.pulse import band_pass, find_pulses
 from stressbench.signals.recording import Recording, Windows
-from tests.recordings import pulse_wave, skin_responses, windows_of, wrist_signals, write_e4
+from tests.wrists import pulse_wave, skin_responses, windows_of, wrist_signals, write_e4
 
 SLOW, FAST = np.arange(4 * 120) / 4, np.arange(64 * 120) / 64
 

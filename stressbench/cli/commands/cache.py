@@ -10,7 +10,7 @@ def command(
 ) -> None:
     """Show the cached fits and features, or clear them."""
     from stressbench.api.cache import cache_usage
-    from stressbench.data.catalogue import data_folder
+    from stressbench.datasets.catalogue import data_folder
     from stressbench.report.table import Table
 
     usage = cache_usage(clear=clear)

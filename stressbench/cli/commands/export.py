@@ -19,7 +19,7 @@ def command(
 ) -> None:
     """Refit a model on all rows, and write it for use elsewhere."""
     from stressbench.api.export import export
-    from stressbench.deploy.original import DisagreementError
+    from stressbench.deploy.reference_model import DisagreementError
     from stressbench.report.cost_tables import in_bytes
     from stressbench.report.model_card import summary_lines
 

@@ -2,7 +2,7 @@
 
 from stressbench.components.models.model import Model, models
 from stressbench.components.models.prediction import Classifier, Prediction
-from stressbench.components.models.workspace import Phase, Workspace, inner_splits
-from stressbench.components.models.wrapped import ScikitLearnModel
+from stressbench.components.models.sklearn_model import ScikitLearnModel
+from stressbench.components.models.workspace import Stage, Workspace, inner_splits
 
-__all__ = ["Classifier", "Model", "Phase", "Prediction", "ScikitLearnModel", "Workspace", "inner_splits", "models"]
+__all__ = ["Classifier", "Model", "Prediction", "ScikitLearnModel", "Stage", "Workspace", "inner_splits", "models"]

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from stressbench.arrays import Labels, Matrix, Vector
 from stressbench.components.models import Model, Prediction, Workspace, models
-from stressbench.data.dataset import Column, Dataset
+from stressbench.datasets.dataset import Column, Dataset
 from stressbench.errors import UserError
 
 

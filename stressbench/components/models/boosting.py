@@ -11,8 +11,8 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from stressbench.arrays import Rows
 from stressbench.components.models import Classifier, Prediction, Workspace, inner_splits, models
 from stressbench.components.models.counterpart import HOLDS_OUT_ROWS
+from stressbench.components.models.sklearn_model import ClassWeight, GrowingModel
 from stressbench.components.models.trees import Fraction, TreeModel
-from stressbench.components.models.wrapped import ClassWeight, GrowingModel
 from stressbench.errors import UserError
 
 # Where scikit-learn's `early_stopping: auto` sets in.

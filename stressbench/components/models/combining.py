@@ -11,8 +11,8 @@ from stressbench.arrays import Labels, Matrix
 from stressbench.cache import digest
 from stressbench.components.labelling import label_by_name
 from stressbench.components.models import Model, Prediction, Workspace, models
-from stressbench.components.models.counterpart import Counterpart
-from stressbench.data.dataset import Dataset
+from stressbench.components.models.counterpart import ScikitLearnParameters
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import under
 from stressbench.settings import Name, reject
 
@@ -34,7 +34,7 @@ Members = Annotated[
 ]
 
 
-class Combination(Counterpart):
+class Combination(ScikitLearnParameters):
     takes_gaps = True  # its members say for themselves
 
     estimators: Members

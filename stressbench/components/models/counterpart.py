@@ -19,7 +19,7 @@ REFUSED_EVERYWHERE = {
 }
 
 
-class Counterpart(Model):
+class ScikitLearnParameters(Model):
     """A model whose fields are parameters of a scikit-learn estimator, with the same names and defaults."""
 
     estimator: ClassVar[str]  # its import path

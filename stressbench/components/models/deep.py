@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from stressbench.components.models import Classifier, Model, Prediction, Workspace, models
 from stressbench.components.models.prediction import learning_curve
-from stressbench.data.dataset import Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError, require_extra, under
 from stressbench.settings import Settings
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from stressbench.arrays import Labels, Matrix, Rows
-from stressbench.components.models import Model, Phase, Prediction, Workspace, inner_splits
+from stressbench.components.models import Model, Prediction, Stage, Workspace, inner_splits
 from stressbench.components.splits.folds import Fold
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ class DerivedWorkspace:
     def peers(self) -> Sequence[Model]:
         return []
 
-    def shared(self, key: Hashable, compute: Callable[[], T], phase: Phase, transient: bool = False) -> T:
+    def shared(self, key: Hashable, compute: Callable[[], T], phase: Stage, transient: bool = False) -> T:
         return self.parent.shared((self.key, key), compute, phase, transient)
 
     def fitted(self, model: Model) -> Any:

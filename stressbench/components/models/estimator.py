@@ -9,7 +9,7 @@ from pydantic import JsonValue, model_validator
 
 from stressbench.components.models import Classifier, Model, Workspace, inner_splits, models
 from stressbench.components.splits.folds import UNIT_NOUNS, safe_unit
-from stressbench.data.dataset import Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError, unknown
 from stressbench.settings import reject
 

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import PositiveInt, model_validator
 
 from stressbench.components.models import Classifier, Prediction, Workspace, models
+from stressbench.components.models.sklearn_model import ClassWeight, GrowingModel
 from stressbench.components.models.trees import Fraction, MaxFeatures, TreeModel
-from stressbench.components.models.wrapped import ClassWeight, GrowingModel
 from stressbench.settings import reject
 
 # Smaller trees take longer to set up, which holds the interpreter lock, than to grow.

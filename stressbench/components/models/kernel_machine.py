@@ -13,7 +13,7 @@ from stressbench.arrays import Labels, Mask, Matrix, Rows
 from stressbench.cache import derive_seed, digest
 from stressbench.components.kernels import Kernel, KernelClassifier
 from stressbench.components.models import Model, Prediction, Workspace
-from stressbench.data.dataset import Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 from stressbench.quantum.limits import most_square_rows
 from stressbench.quantum.projection import project

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PositiveInt, field_validator
 
 from stressbench.components.models import Prediction, Workspace, models
-from stressbench.components.models.counterpart import Counterpart
-from stressbench.components.neighbours import NeighbourClassifier, NeighbourIndex, Vote
+from stressbench.components.models.counterpart import ScikitLearnParameters
+from stressbench.components.neighbours import NeighbourClassifier, NeighbourIndex, Voting
 from stressbench.settings import reject
 
 # Beyond this many features a k-d tree prunes little, and scikit-learn also compares every pair.
@@ -15,7 +15,7 @@ NORMS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "cheb
 
 
 @models.register("knn")
-class Knn(Counterpart):
+class Knn(ScikitLearnParameters):
     """k nearest neighbours. Rows tied at the k-th distance share the votes that are left."""
 
     estimator = "sklearn.neighbors.KNeighborsClassifier"
@@ -52,8 +52,8 @@ class Knn(Counterpart):
         return Prediction.from_probabilities(shares[self._vote])
 
     @property
-    def _vote(self) -> Vote:
-        return Vote(self.n_neighbors, by_distance=self.weights == "distance")
+    def _vote(self) -> Voting:
+        return Voting(self.n_neighbors, by_distance=self.weights == "distance")
 
     def _search(self, work: Workspace) -> tuple[float, bool]:
         return NORMS.get(self.metric, self.p), self._is_brute(work.features.shape[1])

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from stressbench.components.models import Classifier, ScikitLearnModel, Workspace, models
-from stressbench.components.models.wrapped import ClassWeight
-from stressbench.data.dataset import Dataset
+from stressbench.components.models.sklearn_model import ClassWeight
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 from stressbench.settings import reject
 

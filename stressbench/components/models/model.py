@@ -16,11 +16,11 @@ from stressbench.components.models.prediction import Classifier, Prediction
 from stressbench.components.models.workspace import Workspace
 from stressbench.components.preprocess import Preprocess
 from stressbench.components.selectors import Selector, selectors
-from stressbench.data.dataset import Column, Dataset
-from stressbench.data.names import matching, plain
+from stressbench.datasets.dataset import Column, Dataset
 from stressbench.errors import MOST_NAMES_LISTED, UserError, as_yaml, listed, under
 from stressbench.registry import Component, Registry
 from stressbench.settings import Name, OneOrMore, describe, reject
+from stressbench.tables.names import matching, plain
 
 MOST_CANDIDATES = 10_000
 

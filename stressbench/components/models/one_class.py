@@ -8,10 +8,10 @@ from stressbench.arrays import Labels, Mask, Matrix, Rows
 from stressbench.components.kernels import Boundary, ClassicalKernel, Kernel
 from stressbench.components.models import Workspace, models
 from stressbench.components.models.kernel_machine import KernelMachine
-from stressbench.data.dataset import Dataset
-from stressbench.data.names import find
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError, listed, under
 from stressbench.settings import Cell, Share
+from stressbench.tables.names import find
 
 
 class OneClassMachine(KernelMachine):

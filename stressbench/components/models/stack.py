@@ -10,7 +10,7 @@ from stressbench.arrays import Matrix
 from stressbench.components.models import Classifier, Model, Prediction, Workspace, models
 from stressbench.components.models.combining import Combination, EveryClass, Member, finite_margins
 from stressbench.components.models.derived import DerivedWorkspace
-from stressbench.data.dataset import Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import under
 from stressbench.settings import reject
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from stressbench.components.models import Classifier, ScikitLearnModel, Workspace, inner_splits, models
-from stressbench.components.models.wrapped import ClassWeight
+from stressbench.components.models.sklearn_model import ClassWeight
 
 CALIBRATION_FOLDS = 5
 

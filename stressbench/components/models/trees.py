@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from stressbench.components.models import ScikitLearnModel, models
-from stressbench.components.models.wrapped import ClassWeight
+from stressbench.components.models.sklearn_model import ClassWeight
 from stressbench.settings import Share
 
 Fraction = Annotated[float, Field(gt=0, le=1)]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from stressbench.components.models.model import Model
 
 T = TypeVar("T")
-Phase: TypeAlias = Literal["fit", "predict"]
+Stage: TypeAlias = Literal["fit", "predict"]
 
 
 class Workspace(Protocol):
@@ -56,7 +56,7 @@ class Workspace(Protocol):
     def peers(self) -> Sequence["Model"]:
         """Every model that may run on these same matrices, so that one computation can serve them all."""
 
-    def shared(self, key: Hashable, compute: Callable[[], T], phase: Phase, transient: bool = False) -> T:
+    def shared(self, key: Hashable, compute: Callable[[], T], phase: Stage, transient: bool = False) -> T:
         """Compute a value once for all peers, and charge its time to each that asks.
 
         A `fit` value may depend on the training rows only; a `predict` value on the test rows too.

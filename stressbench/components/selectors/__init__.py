@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import PositiveInt
 
 from stressbench.arrays import Labels, Matrix, Rows, Vector
-from stressbench.data.dataset import Column
-from stressbench.data.names import matching
+from stressbench.datasets.dataset import Column
 from stressbench.errors import UserError, under
 from stressbench.registry import Component, Registry
 from stressbench.settings import Name, OneOrMore, Settings
+from stressbench.tables.names import matching
 
 
 class Swap(Settings):

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from typing import Literal
 
 from stressbench.components.splits.folds import Fold, Unit, safe_unit
-from stressbench.data.dataset import Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 from stressbench.registry import Component, Registry
 

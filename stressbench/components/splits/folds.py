@@ -8,7 +8,7 @@ import numpy as np
 
 from stressbench.arrays import Labels, Matrix, Rows, Vector
 from stressbench.cache import derive_seed, digest
-from stressbench.data.dataset import Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 
 #: What stays on one side of a split.

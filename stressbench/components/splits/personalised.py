@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat, model_validator
 from stressbench.arrays import Mask, Rows, Vector
 from stressbench.components.splits import Split, splits
 from stressbench.components.splits.folds import Fold
-from stressbench.data.dataset import Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 from stressbench.settings import reject
 

@@ -11,7 +11,7 @@ from stressbench.cache import derive_seed
 from stressbench.components.splits import splits
 from stressbench.components.splits.folds import Fold
 from stressbench.components.splits.standard import KFold
-from stressbench.data.dataset import Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 
 

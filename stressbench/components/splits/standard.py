@@ -8,7 +8,7 @@ from pydantic import Field
 from stressbench.cache import derive_seed
 from stressbench.components.splits import Split, splits
 from stressbench.components.splits.folds import Fold, count_units, deal, k_folds, make_fold
-from stressbench.data.dataset import Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 from stressbench.settings import Share
 

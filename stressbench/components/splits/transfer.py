@@ -7,10 +7,10 @@ import numpy as np
 from stressbench.arrays import Mask
 from stressbench.components.splits import Split, splits
 from stressbench.components.splits.folds import Fold
-from stressbench.data.dataset import Coded, Dataset
-from stressbench.data.names import find
+from stressbench.datasets.dataset import Coded, Dataset
 from stressbench.errors import UserError, under
 from stressbench.settings import Name, OneOrMore
+from stressbench.tables.names import find
 
 
 @splits.register("transfer")

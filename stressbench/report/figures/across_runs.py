@@ -6,12 +6,12 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from stressbench.analysis.across_runs import Comparison, Ranking
-from stressbench.analysis.reproduction import Claim
-from stressbench.analysis.significance import ALPHA
 from stressbench.components.models.baselines import BASELINES
+from stressbench.evaluation.across_runs import Comparison, Ranking
+from stressbench.evaluation.reproduction import Claim
+from stressbench.evaluation.significance import ALPHA
 from stressbench.report.comparison_tables import LEAKY_MARK, LEAKY_NOTE, marked
-from stressbench.report.figures.canvas import MOST_ROWS, Key, Rows
+from stressbench.report.figures.canvas import MOST_ROWS, Legend, Rows
 from stressbench.report.figures.scores import differences, intervals
 from stressbench.report.figures.style import BLUE, FAINT, INK, RED, Chart
 from stressbench.report.focus import among
@@ -62,10 +62,10 @@ def rank_chart(ranking: Ranking) -> Chart:
     groups = alike_groups(ranks.to_numpy(), reach if ranking.p < ALPHA else np.inf)
     labels = [f"critical difference ({reach:.2f})", *(f"{model} ({rank:.2f})" for model, rank in ranks.items())]
     canvas = Rows([*labels, *["not told apart"] * len(groups)], "mean rank (1 is best)")
-    canvas.dots([1, 1 + reach], [0, 0], Key("", INK, "|"), linestyle="-")
+    canvas.dots([1, 1 + reach], [0, 0], Legend("", INK, "|"), linestyle="-")
     models, below = canvas.y[1 : len(labels)], canvas.y[len(labels) :]
     canvas.axes.vlines(ranks, models, canvas.y[-1], colors=BLUE, linewidth=0.5, linestyles=":")
-    canvas.dots(ranks, models, Key("", BLUE))
+    canvas.dots(ranks, models, Legend("", BLUE))
     for (first, last), y in zip(groups, below, strict=True):
         canvas.axes.plot(ranks.iloc[[first, last]], [y, y], color=INK, linewidth=3, marker="|")
     return canvas.chart(
@@ -87,9 +87,9 @@ def claim_charts(claims: Sequence[Claim], simulated: Collection[str]) -> Iterato
         own = list(grouped)
         shown, leaky = pd.DataFrame(own[:MOST_ROWS]), any(claim.leaky for claim in own)
         keys = {
-            "strict": Key("strict", BLUE),
-            "ours": Key(f"the paper's protocol{f' {LEAKY_MARK}' * leaky}", RED, "D"),
-            "published": Key("published", INK, "|"),
+            "strict": Legend("strict", BLUE),
+            "ours": Legend(f"the paper's protocol{f' {LEAKY_MARK}' * leaky}", RED, "D"),
+            "published": Legend("published", INK, "|"),
         }
         keys = {column: key for column, key in keys.items() if shown[column].notna().any()}
         names = [claim_name(claim, own[0], short=False) for claim in own[:MOST_ROWS]]

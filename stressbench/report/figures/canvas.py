@@ -27,19 +27,19 @@ MOST_ROWS = 20
 MOST_SERIES = len(COLOURS)
 
 
-class Key(NamedTuple):
+class Legend(NamedTuple):
     label: object
     colour: str
     marker: str = "o"
 
 
-def keys_for(labels: Iterable[object]) -> list[Key]:
+def keys_for(labels: Iterable[object]) -> list[Legend]:
     """Keys for as many as can be told apart."""
-    return [Key(*parts) for parts in zip(labels, COLOURS, MARKERS, strict=False)]
+    return [Legend(*parts) for parts in zip(labels, COLOURS, MARKERS, strict=False)]
 
 
 class Canvas:
-    def __init__(self, xlabel: str, left: float, height: float, keys: Sequence[Key] = ()) -> None:
+    def __init__(self, xlabel: str, left: float, height: float, keys: Sequence[Legend] = ()) -> None:
         placed = _flow(keys)
         top = 8 + (LINE * (placed[-1][1] + 1) if keys else 0)
         total, self.width = BOTTOM + height + top, WIDTH - left - RIGHT
@@ -60,7 +60,7 @@ class Canvas:
     def _write(self, x: float, y: float, text: object, **options: Any) -> None:
         self.figure.text(x, y, str(text), transform=self._points, va="center", **options)
 
-    def dots(self, x: Any, y: Any, key: Key, **options: Any) -> None:
+    def dots(self, x: Any, y: Any, key: Legend, **options: Any) -> None:
         options = {"linestyle": "", "clip_on": False, **options}
         self.axes.plot(x, y, color=key.colour, marker=key.marker, **options)
 
@@ -75,7 +75,7 @@ class Canvas:
 class Plot(Canvas):
     """Numbers on both axes."""
 
-    def __init__(self, xlabel: str, ylabel: str, keys: Sequence[Key] = ()) -> None:
+    def __init__(self, xlabel: str, ylabel: str, keys: Sequence[Legend] = ()) -> None:
         super().__init__(xlabel, 48, HEIGHT, keys)
         self._write(9, BOTTOM + HEIGHT / 2, shortened(ylabel, HEIGHT + 10), ha="center", rotation=90)
         self.axes.grid()
@@ -96,7 +96,7 @@ class Plot(Canvas):
 class Rows(Canvas):
     """A name for each row, from the top down at y = 0, 1, ..., and numbers along it."""
 
-    def __init__(self, labels: Iterable[object], xlabel: str, keys: Sequence[Key] = (), pitch: float = 0) -> None:
+    def __init__(self, labels: Iterable[object], xlabel: str, keys: Sequence[Legend] = (), pitch: float = 0) -> None:
         names = [wrapped(label, WIDEST_LABEL) for label in labels]
         pitch = max(pitch, 22 if any("\n" in name for name in names) else 12, min(110 / len(names), 26))
         super().__init__(xlabel, max(*map(width_of, names), 10) + 2 * EDGE + 2, pitch * len(names), keys)
@@ -139,7 +139,7 @@ class Grid(Rows):
                 self.axes.text(column, row, text, ha="center", va="center", color=colour, size=size)
 
 
-def _flow(keys: Sequence[Key]) -> list[tuple[float, int, Key]]:
+def _flow(keys: Sequence[Legend]) -> list[tuple[float, int, Legend]]:
     """Each key's distance from the left, and its line."""
     placed, x, line = [], float(EDGE), 0
     for key in keys:

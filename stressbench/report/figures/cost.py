@@ -5,9 +5,9 @@ from collections.abc import Callable
 import pandas as pd
 from matplotlib.ticker import FuncFormatter
 
-from stressbench.analysis.summary import is_baseline
+from stressbench.evaluation.summary import is_baseline
 from stressbench.report.cost_tables import in_bytes, in_seconds, score_name
-from stressbench.report.figures.canvas import MOST_SERIES, Key, Plot
+from stressbench.report.figures.canvas import MOST_SERIES, Legend, Plot
 from stressbench.report.figures.style import COLOURS, GREY, MARKERS, house_style
 from stressbench.runs.run import Run
 
@@ -32,15 +32,15 @@ def _against(run: Run, costs: pd.DataFrame, column: str, name: str, written: Cal
     best = costs.sort_values("mean", ascending=False, kind="stable")["model"].unique()
     colours = dict(zip(best[: MOST_SERIES - 1], COLOURS, strict=False))
     shapes = dict(zip(RUNTIMES, MARKERS, strict=False))
-    keys = [Key(model, colour, "_") for model, colour in colours.items()]
-    keys += [Key("other models", GREY, "_")] * (len(best) > len(colours))
-    keys += [Key(runtime, GREY, shapes[runtime]) for runtime in RUNTIMES if runtime in set(costs["runtime"])]
+    keys = [Legend(model, colour, "_") for model, colour in colours.items()]
+    keys += [Legend("other models", GREY, "_")] * (len(best) > len(colours))
+    keys += [Legend(runtime, GREY, shapes[runtime]) for runtime in RUNTIMES if runtime in set(costs["runtime"])]
     plot = Plot(name, score_name(costs), keys)
     for model, rows in costs.groupby("model", sort=False):
         colour = colours.get(model, GREY)
         plot.axes.plot(rows[column], rows["mean"], color=colour, linewidth=0.8)
         for runtime, row in rows.groupby("runtime"):
-            plot.dots(row[column], row["mean"], Key(model, colour, shapes[runtime]))
+            plot.dots(row[column], row["mean"], Legend(model, colour, shapes[runtime]))
     _mark_baselines(plot, run, costs.iloc[0])
     plot.logarithmic_x(costs[column].min(), costs[column].max())
     plot.axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: written(value)))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from stressbench.analysis.selection import selection
-from stressbench.report.figures.canvas import Key, Rows
+from stressbench.evaluation.selection import selection
+from stressbench.report.figures.canvas import Legend, Rows
 from stressbench.report.figures.data import scatter
 from stressbench.report.figures.style import BLUE, GREY, INK, ORANGE, Chart
 from stressbench.report.focus import Focus, among
@@ -33,7 +33,7 @@ def ranking_charts(focus: Focus) -> Iterator[Chart]:
         assert ranking is not None
         ranking = ranking.sort_values(["selected", "score"], ascending=False)
         shown = ranking.head(MOST_FEATURES).replace([np.inf, -np.inf], np.nan)
-        keys = [Key("always selected", BLUE, "s"), Key("sometimes", ORANGE, "s"), Key("never", GREY, "s")]
+        keys = [Legend("always selected", BLUE, "s"), Legend("sometimes", ORANGE, "s"), Legend("never", GREY, "s")]
         names = [f"{name} ({round(share * folds)}/{folds})" for name, share in shown["selected"].items()]
         canvas = Rows(names, "selector's score", keys)
         canvas.bars(shown["score"], np.select([shown["selected"] == 1, shown["selected"] > 0], [BLUE, ORANGE], GREY))
@@ -83,7 +83,7 @@ def explanation_charts(focus: Focus) -> Iterator[Chart]:
     for position, one in enumerate(examples.loc[sorted(turns.index[:MOST_EXAMPLES])].itertuples(), 1):
         own = weights[(weights["model"] == one.model) & (weights["row"] == one.row)]
         shown = own.head(MOST_WEIGHTS)
-        keys = [Key(f"for {one.predicted}", BLUE, "s"), Key("against", ORANGE, "s")]
+        keys = [Legend(f"for {one.predicted}", BLUE, "s"), Legend("against", ORANGE, "s")]
         canvas = Rows(shown["condition"], f"LIME weight{' (not to be trusted)' * bool(one.doubts)}", keys)
         canvas.bars(shown["weight"], np.where(shown["weight"] > 0, BLUE, ORANGE))
         canvas.spans(shown["lowest"], shown["highest"], INK, width=0.7)

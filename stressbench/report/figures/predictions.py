@@ -8,7 +8,7 @@ import numpy as np
 
 from stressbench.arrays import Mask, Vector
 from stressbench.components.metrics import Answers, RocAuc
-from stressbench.report.figures.canvas import MOST_SERIES, Grid, Key, Plot, Rows, keys_for
+from stressbench.report.figures.canvas import MOST_SERIES, Grid, Legend, Plot, Rows, keys_for
 from stressbench.report.figures.style import BLUE, GREY, RED, Chart
 from stressbench.report.focus import Focus, among
 
@@ -134,7 +134,7 @@ def calibration_points(answers: Answers) -> tuple[Vector, Vector]:
     return np.bincount(bins, given)[kept] / rows[kept], np.bincount(bins, answers.true == event)[kept] / rows[kept]
 
 
-def _unit_square(xlabel: str, ylabel: str, keys: list[Key]) -> Plot:
+def _unit_square(xlabel: str, ylabel: str, keys: list[Legend]) -> Plot:
     canvas = Plot(xlabel, ylabel, keys)
     canvas.axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle="--")
     canvas.axes.set(xlim=(0, 1), ylim=(0, 1))
@@ -172,7 +172,11 @@ def _recording(seconds: Vector, answers: Answers, classes: Sequence[object]) -> 
     )
     # Windows closer than a line's width are drawn once.
     slots, slot = np.round(since / since.max() * TIME_SLOTS), since.max() / max(length, 1) / TIME_SLOTS
-    keys = [Key("true class", "#c5ccd6", "s"), Key("predicted rightly", BLUE, "|"), Key("predicted wrongly", RED, "|")]
+    keys = [
+        Legend("true class", "#c5ccd6", "s"),
+        Legend("predicted rightly", BLUE, "|"),
+        Legend("predicted wrongly", RED, "|"),
+    ]
     canvas = Rows(classes, f"time from the first window ({unit})", keys, pitch=max(120 / len(classes), 24))
     is_right = answers.true == answers.predicted
     layers = [(answers.true, np.ones_like(is_right), 0.4), (answers.predicted, is_right, 0.2)]

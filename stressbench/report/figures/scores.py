@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from stressbench.analysis.significance import ALPHA
 from stressbench.components.metrics import metrics
+from stressbench.evaluation.significance import ALPHA
 from stressbench.report.comparison_tables import LEAKY_MARK, LEAKY_NOTE
-from stressbench.report.figures.canvas import MOST_ROWS, Key, Plot, Rows
+from stressbench.report.figures.canvas import MOST_ROWS, Legend, Plot, Rows
 from stressbench.report.figures.style import BLUE, FAINT, GREY, RED, Chart
 from stressbench.report.focus import Focus, among
 from stressbench.runs.run import HeldOut
@@ -44,7 +44,7 @@ def intervals(scores: pd.DataFrame, metric: str) -> Rows:
     colours = np.where(scores["baseline"], GREY, np.where(scores["leaky"], RED, BLUE))
     canvas.spans(scores["ci_low"], scores["ci_high"], colours)
     for colour in dict.fromkeys(colours):
-        canvas.dots(scores["score"][colours == colour], canvas.y[colours == colour], Key("", colour))
+        canvas.dots(scores["score"][colours == colour], canvas.y[colours == colour], Legend("", colour))
     canvas.axes.set_xlim(_floor(scores[["score", "ci_low"]].min().min()), 1)
     return canvas
 
@@ -63,7 +63,7 @@ def leak_charts(focus: Focus) -> Iterator[Chart]:
         if not (models := both[:MOST_ROWS]):
             continue
         clean, leaky = (focus.scores(name).loc[models, "score"] for name in (strict, split))
-        keys = [Key(strict, BLUE), Key(f"{split} {LEAKY_MARK}", RED, "D")]
+        keys = [Legend(strict, BLUE), Legend(f"{split} {LEAKY_MARK}", RED, "D")]
         canvas = Rows(models, focus.metric, keys)
         canvas.spans(clean, leaky, FAINT, width=4)
         canvas.dots(clean, canvas.y, keys[0])
@@ -87,7 +87,7 @@ def differences(pairs: pd.DataFrame, best: str, name: str, title: str) -> Iterat
     if own.empty:
         return
     shown = own.head(MOST_ROWS)
-    keys = [Key(f"Holm-adjusted p < {ALPHA}", BLUE), Key("not significant", GREY, "s")]
+    keys = [Legend(f"Holm-adjusted p < {ALPHA}", BLUE), Legend("not significant", GREY, "s")]
     canvas = Rows(shown.index, f"difference in {pairs['metric'].iloc[0]}", keys)
     is_clear = (shown["p_holm"] < ALPHA).to_numpy()
     canvas.rule(0)
@@ -124,10 +124,10 @@ def subject_charts(focus: Focus) -> Iterator[Chart]:
     if own.count() < 2:
         metric, own = "accuracy", _by_subject(run.held_out[best, split], "accuracy")
     scores = own.dropna().sort_values(ascending=False, kind="stable")
-    key = Key(best, RED if split in focus.leaky else BLUE)
+    key = Legend(best, RED if split in focus.leaky else BLUE)
     if len(scores) <= MOST_NAMED_SUBJECTS:
         names = [subjects[code] for code in scores.index]
-        rivals = [Key("majority", GREY, "|")] * (("majority", split) in run.held_out)
+        rivals = [Legend("majority", GREY, "|")] * (("majority", split) in run.held_out)
         rows = Rows(names, metric, [key, *rivals])
         for rival in rivals:
             rows.dots(_by_subject(run.held_out["majority", split], metric)[scores.index], rows.y, rival, markersize=7)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stressbench.report.comparison_tables import LEAKY_NOTE
-from stressbench.report.figures.canvas import MOST_ROWS, MOST_SERIES, Key, Plot, Rows, keys_for
+from stressbench.report.figures.canvas import MOST_ROWS, MOST_SERIES, Legend, Plot, Rows, keys_for
 from stressbench.report.figures.style import BLUE, GREEN, ORANGE, Chart
 from stressbench.report.focus import Focus, among
 
@@ -41,16 +41,16 @@ def timing_charts(focus: Focus) -> Iterator[Chart]:
 
 def overfitting_charts(focus: Focus) -> Iterator[Chart]:
     run, split, metric = focus.run, focus.lead, focus.metric
-    stages = {f"train_{metric}": Key("training rows", ORANGE, "s")}
+    stages = {f"train_{metric}": Legend("training rows", ORANGE, "s")}
     if run.config["tuning"]["metric"] == metric:
-        stages["validation_score"] = Key("validation (inner folds)", GREEN, "^")
+        stages["validation_score"] = Legend("validation (inner folds)", GREEN, "^")
     means = run.folds[run.folds["split"] == split].groupby("model").mean(numeric_only=True)
     means = means.loc[focus.models(split)]
     stages = {column: key for column, key in stages.items() if column in means and means[column].notna().any()}
     if not stages:
         return
     means = means.dropna(subset=list(stages), how="all").head(MOST_ROWS)
-    stages[metric] = Key("held-out rows", BLUE)
+    stages[metric] = Legend("held-out rows", BLUE)
     canvas = Rows(means.index, metric, list(stages.values()))
     for column, key in stages.items():
         canvas.dots(means[column], canvas.y, key)

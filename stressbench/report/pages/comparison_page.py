@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from stressbench.analysis.across_runs import Comparison
-from stressbench.analysis.sentences import with_interval
-from stressbench.analysis.significance import ALPHA
 from stressbench.components.models.baselines import BASELINES
+from stressbench.evaluation.across_runs import Comparison
+from stressbench.evaluation.sentences import with_interval
+from stressbench.evaluation.significance import ALPHA
 from stressbench.report.comparison_tables import LEAKY_MARK, comparison_tables
 from stressbench.report.figures.across_runs import (
     clean_first,
@@ -16,7 +16,7 @@ from stressbench.report.figures.across_runs import (
     run_score_charts,
 )
 from stressbench.report.methods import cited, tests_used
-from stressbench.report.pages.answer import finding_notes
+from stressbench.report.pages.headline import finding_notes
 from stressbench.report.pages.page import Answer, Note, Page, Section
 from stressbench.runs.run import Run
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from stressbench.analysis.reproduction import Claim
+from stressbench.evaluation.reproduction import Claim
 from stressbench.report.figures.across_runs import claim_charts
-from stressbench.report.pages.answer import finding_notes
+from stressbench.report.pages.headline import finding_notes
 from stressbench.report.pages.page import Answer, Note, Page, Section
 from stressbench.report.provenance import provenance
 from stressbench.report.reproduction_tables import claim_name, claims_table, strict_protocol

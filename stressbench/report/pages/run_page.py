@@ -11,7 +11,7 @@ from stressbench.report.figures.data import data_charts
 from stressbench.report.figures.style import Chart
 from stressbench.report.focus import Focus
 from stressbench.report.methods import methods
-from stressbench.report.pages.answer import audit_notes, first_screen, without_scores
+from stressbench.report.pages.headline import audit_notes, first_screen, without_scores
 from stressbench.report.pages.page import Answer, Note, Page, Section
 from stressbench.report.provenance import compact_config, provenance
 from stressbench.runs.run import EXPLANATIONS, IMPORTANCE, Run

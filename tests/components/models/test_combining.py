@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from stressbench import UserError
 from stressbench.components.models import inner_splits
-from tests.tables import FEATURES, make_cohort, predictions_of, run_on, score_of
+from tests.cohorts import FEATURES, make_cohort, predictions_of, run_on, score_of
 from tests.workspaces import THREE_CLASSES, assert_predicts_as, record_fits, workspace_of
 
 TREE = {"type": "decision_tree", "random_state": 0}

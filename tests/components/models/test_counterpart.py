@@ -9,11 +9,11 @@ from threadpoolctl import threadpool_limits
 import stressbench
 from stressbench import UserError
 from stressbench.components.models import models
-from stressbench.components.models.counterpart import Counterpart
-from tests.tables import make_cohort, predictions_of, run_on
+from stressbench.components.models.counterpart import ScikitLearnParameters
+from tests.cohorts import make_cohort, predictions_of, run_on
 from tests.workspaces import THREE_CLASSES, assert_predicts_as, workspace_of
 
-COUNTERPARTS = {name: found for name, found in models.all().items() if issubclass(found, Counterpart)}
+COUNTERPARTS = {name: found for name, found in models.all().items() if issubclass(found, ScikitLearnParameters)}
 
 
 @pytest.mark.parametrize("absent", [False, True])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from stressbench import UserError, errors
-from tests.tables import FEATURES, make_cohort, run_on, score_of
+from tests.cohorts import FEATURES, make_cohort, run_on, score_of
 
 needs_keras = pytest.mark.skipif(not find_spec("keras"), reason="needs the deep extra")
 EMBEDDED = {"type": "cnn", "embedding": {"input_dim": 50, "output_dim": 4}}

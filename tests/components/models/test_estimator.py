@@ -5,7 +5,7 @@ from sklearn.ensemble import BaggingClassifier, HistGradientBoostingClassifier
 from sklearn.linear_model import RidgeClassifier, RidgeClassifierCV
 
 from stressbench import UserError
-from tests.tables import run_on, score_of
+from tests.cohorts import run_on, score_of
 from tests.workspaces import assert_predicts_as, record_fits, workspace_of
 
 

@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_limits
 from stressbench import UserError
 from stressbench.components.models import models
 from stressbench.components.selectors import selectors
-from tests.tables import dataset_of, run_on
+from tests.cohorts import dataset_of, run_on
 from tests.workspaces import workspace_of
 
 UNFILLED = {"preprocess": {"impute": "none"}}

@@ -4,7 +4,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
 
 from stressbench.errors import UserError
-from tests.tables import FEATURES, make_cohort, predictions_of, run_on
+from tests.cohorts import FEATURES, make_cohort, predictions_of, run_on
 
 
 @pytest.mark.parametrize("normal", ["calm", "stress"])

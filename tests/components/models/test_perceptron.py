@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.tables import make_cohort, run_on, score_of
+from tests.cohorts import make_cohort, run_on, score_of
 from tests.workspaces import THREE_CLASSES, workspace_of
 
 

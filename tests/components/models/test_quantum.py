@@ -9,8 +9,8 @@ from sklearn.svm import SVC, OneClassSVM
 from stressbench.components.models import kernel_machine
 from stressbench.errors import UserError
 from stressbench.quantum.kernel import FidelityKernel
+from tests.cohorts import FEATURES, make_cohort, predictions_of, run_on
 from tests.oracles.quantum import one_layer_closed_form
-from tests.tables import FEATURES, make_cohort, predictions_of, run_on
 
 DETECTOR = {"type": "quantum_one_class_svm", "normal": "calm"}
 

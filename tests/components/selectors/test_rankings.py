@@ -10,7 +10,7 @@ from sklearn.metrics import mutual_info_score
 from stressbench import UserError
 from stressbench.components.selectors import selectors
 from stressbench.components.selectors.mutual_information import MutualInformation
-from tests.tables import make_cohort, run_on
+from tests.cohorts import make_cohort, run_on
 
 
 def scores(selector, features, labels, seed=0):

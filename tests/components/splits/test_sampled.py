@@ -3,7 +3,7 @@ import pytest
 
 from stressbench.components.splits import splits
 from stressbench.errors import UserError
-from tests.tables import dataset_of, make_cohort
+from tests.cohorts import dataset_of, make_cohort
 
 
 @pytest.fixture

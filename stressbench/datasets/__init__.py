@@ -1,0 +1,1 @@
+"""Where a dataset comes from: the user's files, a simulation or the catalogue."""

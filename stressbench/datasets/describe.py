@@ -1,0 +1,25 @@
+"""Say in a few lines what was read."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from stressbench.datasets.dataset import Dataset
+from stressbench.errors import listed
+
+
+def describe(dataset: Dataset) -> list[str]:
+    people = f"{len(dataset.subjects.names):,} subjects" if dataset.subjects else "no subject column"
+    counts = np.bincount(dataset.labels.codes)
+    classes = ", ".join(f"{name} ({count:,})" for name, count in zip(dataset.classes, counts, strict=True))
+    lines = [
+        f"Read {dataset.about.name}: {len(dataset):,} rows, {people}, {len(dataset.columns):,} features.",
+        f"Classes: {classes}.",
+    ]
+    if text := [column.name for column in dataset.columns if column.categories]:
+        lines.append(f"Encoded as categories: {listed(text)}.")
+    by_reason = defaultdict(list)
+    for name, reason in dataset.left_out.items():
+        by_reason[reason].append(name)
+    lines += [f"Left out as {reason}: {listed(names)}." for reason, names in by_reason.items()]
+    return [*lines, *dataset.notes]

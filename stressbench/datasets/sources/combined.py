@@ -1,0 +1,114 @@
+"""Several datasets as one."""
+
+from pathlib import Path
+from typing import Annotated, Self
+
+import pandas as pd
+from pydantic import Field, model_validator
+
+from stressbench.cache import Cache
+from stressbench.datasets.dataset import About, Dataset
+from stressbench.datasets.source import Source
+from stressbench.datasets.source import datasets as registry
+from stressbench.errors import UserError, listed, under
+from stressbench.settings import Name, reject
+from stressbench.tables.names import plain
+from stressbench.tables.raw import RawTable
+
+TARGET = "label"
+
+
+@registry.register("combined")
+class Combined(Source):
+    """Several datasets with the same classes, on the features that they share. For the `transfer` split."""
+
+    example = {"datasets": {"one": "simulated", "other": {"type": "simulated", "seed": 1}}}
+
+    datasets: Annotated[dict[Name, Annotated[Source, registry]], Field(min_length=2)]
+    """The datasets by name. Their subjects are different people, and are named like `wesad/S2`."""
+
+    @model_validator(mode="after")
+    def _sample_once(self) -> Self:
+        for name, source in self.datasets.items():
+            if source.sample:
+                reject("write `sample` once, on the combined dataset.", "datasets", name, "sample")
+        return self
+
+    def paths(self) -> list[Path]:
+        return [path for source in self.datasets.values() for path in source.paths()]
+
+    def load(self, seed: int = 0, fresh: bool = False) -> Dataset:
+        positives = {source.positive for source in self.datasets.values()}
+        if self.positive is None and len(positives) == 1:
+            return Source.load(self.model_copy(update={"positive": positives.pop()}), seed, fresh)
+        return super().load(seed, fresh)
+
+    def read(self, cache: Cache) -> RawTable:
+        parts = {}
+        for name, source in self.datasets.items():
+            with under("datasets", name):
+                parts[name] = source.load(fresh=cache.fresh)
+        _check_alike(parts)
+        frames = [_rows(name, part) for name, part in parts.items()]
+        has_visits = any(part.visits for part in parts.values())
+        frame = pd.concat([rows if has_visits else rows.drop(columns="visit") for rows in frames], join="inner")
+        unshared = sorted({column.name for part in parts.values() for column in part.columns} - set(frame))
+        notes = [f"{name}: {note}" for name, part in parts.items() for note in part.notes]
+        notes += [f"Left out {listed(unshared)}, which not every dataset has."] if unshared else []
+        abouts, windows = [part.about for part in parts.values()], {part.window for part in parts.values()}
+        details = {name: part.details["quality"] for name, part in parts.items() if "quality" in part.details}
+        return RawTable(
+            _about(abouts),
+            frame.reset_index(drop=True),
+            TARGET,
+            subject="subject",
+            time="time" if "time" in frame else None,
+            window=max(filter(None, windows), default=None),
+            visit="visit" if has_visits else None,
+            cohort="dataset",
+            computed=True,
+            notes=tuple(notes),
+            test_data_used=tuple(dict.fromkeys(step for part in parts.values() for step in part.test_data_used)),
+            details={"quality": _stacked(details)} if details else {},
+        )
+
+
+def _check_alike(parts: dict[str, Dataset]) -> None:
+    first_name, first = next(iter(parts.items()))
+    for name, part in parts.items():
+        at = ("datasets", name)
+        if part.subjects is None:
+            raise UserError("this dataset has no subjects. Name its `subject` column.", at)
+        if set(map(plain, part.classes)) != set(map(plain, first.classes)):
+            raise UserError(
+                f"its classes are {listed(part.classes)}, and those of {first_name} are {listed(first.classes)}. "
+                "Make them the same with `classes`.",
+                at,
+            )
+        if part.window and first.window and part.window != first.window:
+            raise UserError(
+                f"its windows last {part.window:g} s, and those of {first_name} {first.window:g} s, so their "
+                "features do not compare. Give both the same `window` and `average`.",
+                at,
+            )
+    if not set.intersection(*({column.name for column in part.columns} for part in parts.values())):
+        raise UserError("the datasets share no feature. Give them the same `signals` and `normalise`.", ("datasets",))
+
+
+def _about(parts: list[About]) -> About:
+    credit = [(part.citation, part.publisher, part.terms) for part in parts]
+    citation, publisher, terms = ("; ".join(filter(None, texts)) for texts in zip(*credit, strict=True))
+    name = " and ".join(part.name for part in parts)
+    return About(name, citation, publisher, terms, simulated=any(part.simulated for part in parts))
+
+
+def _rows(name: str, part: Dataset) -> pd.DataFrame:
+    # The copy joins the columns into one block, without which pandas warns at each new one.
+    rows = part.to_frame().copy().rename(columns={part.target: TARGET})
+    visits = rows["visit"].astype("str") if part.visits else "1"
+    return rows.assign(dataset=name, subject=f"{name}/" + rows["subject"].astype("str"), visit=visits)
+
+
+def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    named = [table.assign(subject=f"{name}/" + table["subject"].astype("str")) for name, table in tables.items()]
+    return pd.concat(named, ignore_index=True)

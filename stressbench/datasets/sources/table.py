@@ -1,0 +1,150 @@
+"""A user's own table."""
+
+import glob
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import InstanceOf, PositiveFloat, SerializerFunctionWrapHandler, field_serializer
+from pydantic.json_schema import SkipJsonSchema
+
+from stressbench.cache import Cache
+from stressbench.datasets.dataset import About
+from stressbench.datasets.source import Source, datasets
+from stressbench.errors import UserError, listed, under
+from stressbench.settings import ConfigPath, Name, Settings
+from stressbench.tables.names import plain
+from stressbench.tables.raw import Origin, RawTable
+from stressbench.tables.reading import read_table_with_notes, tidy
+from stressbench.tables.roles import has_unique_person_id, require_subject
+from stressbench.tables.text import Encoding
+from stressbench.targets.questionnaires.scoring import Questionnaire
+
+#: The name under which a run folder keeps a table that came from Python.
+SAVED_FRAME = "dataset.parquet"
+#: The column that a pattern in `path` adds.
+FILE = "file"
+
+
+class TrainAndTest(Settings):
+    train: ConfigPath
+    test: ConfigPath
+
+
+@datasets.register("table")
+class TableSource(Source):
+    """A CSV (also compressed), TSV, Excel or Parquet file with one row for each window, night or person."""
+
+    example = {"path": "windows.csv", "target": "condition"}
+
+    path: ConfigPath | TrainAndTest | Annotated[InstanceOf[pd.DataFrame], SkipJsonSchema()]
+    """A file or a pattern such as `data/*.csv`, relative to the config; `{train: a.csv, test: b.csv}` for two."""
+    sheet: Name | None = None
+    """The sheet to read, where a workbook has several."""
+    encoding: Encoding | None = None
+    """The encoding of a text file, such as `cp1252` or `gbk`. By default, it is detected."""
+    target: Name | Questionnaire
+    """The column to predict, or a questionnaire to score."""
+    keep_items: bool = False
+    """Let the questionnaire's items and totals be features, though the label is computed from them."""
+    subject: Name | None = None
+    """The column that says whose row it is. `null` says that there is none."""
+    time: Name | None = None
+    """The column of seconds or timestamps."""
+    window: PositiveFloat | None = None
+    """The seconds of signal behind each row. It sets the gap between blocks of time."""
+
+    @field_serializer("path", mode="wrap")
+    def _name_the_saved_frame(self, path: Any, serialize: SerializerFunctionWrapHandler) -> Any:
+        return SAVED_FRAME if isinstance(path, pd.DataFrame) else serialize(path)
+
+    def paths(self) -> list[Path]:
+        return [file for part in self._parts() for file in part]
+
+    def read(self, cache: Cache) -> RawTable:
+        with under("path"):
+            table = self._read_rows()
+        if isinstance(self.target, Questionnaire):
+            table = self.target.label(table, self, self.keep_items)
+        roles = {"subject": self.subject, "time": self.time}
+        found: dict[str, Any] = {role: name and table.column(name, role) for role, name in roles.items()}
+        target = table.column(table.target, "target")
+        for role, name in found.items():
+            if name == target:
+                raise UserError(f"{name!r} is already the target. Name another column.", at=(role,))
+        settled = "subject" in self.model_fields_set
+        table = replace(table, **found, target=target, window=self.window, subject_settled=settled)
+        if FILE in table.left_out and not settled:
+            _ask_whether_files_are_people(table)
+        return table
+
+    def _parts(self) -> list[list[Path]]:
+        if isinstance(self.path, TrainAndTest):
+            return [_files(self.path.train), _files(self.path.test)]
+        return [_files(self.path)] if isinstance(self.path, Path) else []
+
+    def _read_rows(self) -> RawTable:
+        target = self.target if isinstance(self.target, str) else ""
+        if isinstance(self.path, pd.DataFrame):
+            return RawTable(About("the DataFrame"), tidy(self.path), target)
+        parts = self._parts()
+        paths = [file for part in parts for file in part]
+        folder = os.path.commonpath([path.parent for path in paths]) if len(paths) > len(parts) else None
+        names = [path.relative_to(folder).as_posix() if folder else path.name for path in paths]
+        ids = [target, self.subject or target]
+        read = [read_table_with_notes(path, self.sheet, ids=ids, encoding=self.encoding) for path in paths]
+        frames = [frame for frame, _ in read]
+        joined, sizes = _join(frames, names), [len(frame) for frame in frames]
+        names_files = folder is not None and FILE not in map(plain, joined)
+        return RawTable(
+            About(" and ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1:,} more files"),
+            joined.assign(**{FILE: np.repeat(names, sizes)}) if names_files else joined,
+            target,
+            origins=tuple(Origin(name, frame.index.to_numpy()) for name, frame in zip(names, frames, strict=True)),
+            given_test=np.arange(len(joined)) >= sum(sizes[: len(parts[0])]) if len(parts) > 1 else None,
+            left_out={FILE: "the name of each row's file"} if names_files else {},
+            notes=_name_the_files([notes for _, notes in read], names),
+        )
+
+
+def _files(path: Path) -> list[Path]:
+    """The files that `*`, `?` and `**` stand for, sorted. Brackets are part of a name."""
+    if path.exists() or not {"*", "?"} & set(str(path)):
+        return [path]
+    found = [Path(name) for name in glob.glob(str(path).replace("[", "[[]"), recursive=True)]  # noqa: PTH207
+    # Excel keeps a ~$ file beside each open workbook.
+    if files := sorted(file for file in found if file.is_file() and not file.name.startswith("~$")):
+        return files
+    raise UserError(f"no file matches {path}. Check the pattern.")
+
+
+def _join(frames: list[pd.DataFrame], names: list[str]) -> pd.DataFrame:
+    """Stack the files' rows, under the first one's spelling of each column."""
+    first = frames[0].columns
+    spelling = {plain(column): column for column in first}
+    alike = [frame.rename(columns=lambda c: c if c in first else spelling.get(plain(c), c)) for frame in frames]
+    for name, frame in zip(names, alike, strict=True):
+        if unmatched := first.symmetric_difference(frame.columns).tolist():
+            raise UserError(f"only one of {names[0]} and {name} has {listed(unmatched)}. Give both the same columns.")
+    return pd.concat(alike, ignore_index=True)
+
+
+def _name_the_files(notes_by_file: list[list[str]], names: list[str]) -> tuple[str, ...]:
+    """Say each note once, however many files it is about."""
+    files: dict[str, list[str]] = {}
+    for name, notes in zip(names, notes_by_file, strict=True):
+        for note in notes:
+            files.setdefault(note, []).append(name)
+    return tuple(f"{listed(about)}: {note}" for note, about in files.items())
+
+
+def _ask_whether_files_are_people(table: RawTable) -> None:
+    require_subject(table)
+    if not has_unique_person_id(table):
+        raise UserError(
+            f"the rows come from {len(table.origins):,} files, and no column says whose they are. Write "
+            f"`subject: {FILE}` if each file is one person's, or `subject: null` if not."
+        )

@@ -1,0 +1,187 @@
+"""Prepare a fold for a model. Only training rows reach anything that learns."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+from stressbench.arrays import Labels, Matrix, Rows, Vector
+from stressbench.cache import digest
+from stressbench.components.models import Model, Prediction, Stage, Workspace
+from stressbench.components.preprocess import Feature, make_matrix
+from stressbench.components.splits.folds import UNIT_NOUNS, Fold
+from stressbench.datasets.dataset import Column, Dataset
+from stressbench.engine.step_cache import StepCache
+from stressbench.errors import UserError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """The fitted steps before a model, and the training rows after them."""
+
+    inputs: list[Feature]  # in the table's order
+    chosen: list[str]  # their names, best first
+    ranking: dict[str, float]  # the selector's score for every feature
+    features: Matrix
+    labels: Labels
+    rows: Rows
+
+
+@dataclass(frozen=True, eq=False)
+class FoldContext:
+    """What all the models of one fold have in common."""
+
+    dataset: Dataset
+    fold: Fold
+    base_seed: int
+    models: Sequence[Model]
+    threads: int = 1
+    steps: StepCache = field(default_factory=StepCache)
+    is_inner: bool = False  # a fold of a search
+    is_part_of_a_fit: bool = False  # a model's own inner fold, where predicting counts as fitting
+
+    @cached_property
+    def train(self) -> Rows:
+        return self.fold.train
+
+    @cached_property
+    def seed(self) -> int:
+        return self.fold.seed(self.dataset, self.base_seed)
+
+    @cached_property
+    def peers(self) -> dict[str, list[Model]]:
+        """The models, and those inside them, by the preparation that they run on."""
+        found: dict[str, list[Model]] = {}
+        for model in self.models:
+            found.setdefault(preparation_key(self.dataset, model), []).extend([model, *model.members()])
+        return found
+
+    @cached_property
+    def borrowed_fits(self) -> frozenset[str]:
+        return frozenset(fit.identity for model in self.models for fit in model.borrowed_fits())
+
+
+def preparation_key(dataset: Dataset, model: Model) -> str:
+    names = [column.name for column in model.columns(dataset)]
+    return digest(names, model.preprocess.model_dump(), model.selector and model.selector.dump())
+
+
+@dataclass(frozen=True, eq=False)
+class FoldWorkspace:
+    """The `Workspace` of `owner`, the model whose steps prepare the fold."""
+
+    context: FoldContext
+    owner: Model
+    scores_training_rows: bool = False
+
+    @property
+    def features(self) -> Matrix:
+        return self.prepared.features
+
+    @property
+    def labels(self) -> Labels:
+        return self.prepared.labels
+
+    @property
+    def rows(self) -> Rows:
+        return self.prepared.rows
+
+    @property
+    def test(self) -> Matrix:
+        rows = self.context.train if self.scores_training_rows else self.context.fold.test
+        return self.shared(
+            "test rows", lambda: _frozen(make_matrix(self.prepared.inputs, self._columns, rows)), "predict"
+        )
+
+    @property
+    def classes(self) -> Sequence[object]:
+        return self.context.dataset.classes
+
+    @property
+    def positive(self) -> int | None:
+        return self.context.dataset.positive
+
+    @property
+    def keeps_details(self) -> bool:
+        return not (self.context.is_inner or self.context.is_part_of_a_fit or self.scores_training_rows)
+
+    @property
+    def seed(self) -> int:
+        return self.context.seed
+
+    @property
+    def threads(self) -> int:
+        return self.context.threads
+
+    @property
+    def peers(self) -> Sequence[Model]:
+        return self.context.peers[self._preparation]
+
+    @property
+    def prepared(self) -> Prepared:
+        return self.shared("prepared", self._prepare, "fit")
+
+    def shared(self, key: Hashable, compute: Callable[[], T], phase: Stage, transient: bool = False) -> T:
+        rows = self.scores_training_rows if phase == "predict" else None
+        charged = "fit" if self.context.is_part_of_a_fit else phase
+        return self.context.steps.get((self.context.fold, self._preparation, rows, key), compute, charged, transient)
+
+    def fitted(self, model: Model) -> Any:
+        transient = model.identity not in self.context.borrowed_fits
+        return self.shared(("fitted", model.identity), lambda: model.fit(self), "fit", transient)
+
+    def predicted(self, model: Model) -> Prediction:
+        return self.shared(("predicted", model.identity), lambda: model.predict(self), "predict")
+
+    def inner(self, folds: int) -> list[tuple[Workspace, Rows, Labels]]:
+        context, codes = self.context, self.context.dataset.labels.codes
+        # Only members run here, and a larger stand-alone peer would make them do its work too.
+        models = [model for model in context.models if model.members() or model is self.owner]
+        parts = (replace(context, fold=fold, models=models, is_part_of_a_fit=True) for fold in self.inner_folds(folds))
+        return [(FoldWorkspace(part, self.owner), part.fold.test, codes[part.fold.test]) for part in parts]
+
+    def inner_folds(self, folds: int) -> list[Fold]:
+        dataset, fold, seed = self.context.dataset, self.context.fold, self.context.base_seed
+
+        def deal() -> list[Fold]:
+            if fold.inner_count(dataset, folds) < 2:
+                raise UserError(f"its inner folds need two or more {UNIT_NOUNS[fold.unit]} to train on. Add data.")
+            return fold.inner(dataset, folds, seed)
+
+        return self.context.steps.get((fold, "inner", folds), deal, "fit")
+
+    @cached_property
+    def _preparation(self) -> str:
+        return preparation_key(self.context.dataset, self.owner)
+
+    @cached_property
+    def _columns(self) -> dict[str, Column]:
+        return {column.name: column for column in self.owner.columns(self.context.dataset)}
+
+    def _prepare(self) -> Prepared:
+        context, preprocess, selector = self.context, self.owner.preprocess, self.owner.selector
+        train, columns = context.train, self._columns
+        labels = context.dataset.labels.codes[train]
+        encoding = (context.fold, tuple(columns), preprocess.impute)
+        encoded = context.steps.get(encoding, lambda: preprocess.encode([*columns.values()], train), "fit")
+        names = [feature.name for feature in encoded]
+        kept, ranking = list(range(len(encoded))), {}
+        if selector:
+
+            def rank() -> Vector:
+                return selector.scores(make_matrix(encoded, columns, train), labels, context.seed)
+
+            method = selector.type, selector.model_dump_json(exclude=set(selector.cutoffs))
+            scores = context.steps.get((encoding, method), rank, "fit")
+            kept = selector.keep(scores, [feature.column for feature in encoded]).tolist()
+            ranking = dict(zip(names, scores.tolist(), strict=True))
+        inputs = [preprocess.finish(encoded[i], columns[encoded[i].column], train) for i in sorted(kept)]
+        features, labels, origins = preprocess.resample(make_matrix(inputs, columns, train), labels, context.seed)
+        return Prepared(inputs, [names[i] for i in kept], ranking, _frozen(features), labels, train[origins])
+
+
+def _frozen(matrix: Matrix) -> Matrix:
+    matrix.flags.writeable = False
+    return matrix

@@ -1,0 +1,73 @@
+"""A fold's model as a function of the table's own columns, in their own units."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from stressbench.arrays import Matrix, Rows
+from stressbench.components.models import Prediction
+from stressbench.components.splits.folds import Fold
+from stressbench.datasets.dataset import Column, Dataset
+from stressbench.engine.plan import Plan
+from stressbench.engine.refit import Refit, refit
+from stressbench.errors import UserError
+from stressbench.runs.run import Run
+
+
+@dataclass(frozen=True, eq=False)
+class BlackBox:
+    dataset: Dataset
+    fold: Fold
+    fitted: Refit
+
+    @classmethod
+    def of(cls, plan: Plan, run: Run, model: str, split: str, position: int) -> Self:
+        """Fit the split's fold at this position again, with the parameters that its search chose."""
+        chosen = json.loads(run.folds_of[model, split]["parameters"].iloc[position])
+        searched, fold = plan.models[model], plan.splits[split][position]
+        candidate = searched.candidates[json.loads(json.dumps(searched.grid())).index(chosen)]
+        return cls(plan.dataset, fold, refit(plan, candidate, fold))
+
+    @cached_property
+    def fills(self) -> dict[str, float]:
+        """What stands in for a gap, for each column that reaches the model."""
+        return {feature.column: feature.fill for feature in self.fitted.prepared.inputs}
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return [column for column in self.dataset.columns if column.name in self.fills]
+
+    def values(self, rows: Rows) -> Matrix:
+        return np.column_stack([column.values[rows] for column in self.columns])
+
+    def predict(self, values: Matrix) -> Prediction:
+        with _blaming_the_model():
+            return Prediction.of(self.fitted.classifier, self._inputs(values), len(self.dataset.classes))
+
+    def outputs(self, values: Matrix) -> Matrix:
+        """What LIME fits: probabilities or, for a model without them, 1 for the class that it names.
+
+        This asks the model once, where `predict` asks for its labels and then for its scores.
+        """
+        classifier, one_hot = self.fitted.classifier, np.eye(len(self.dataset.classes))
+        with _blaming_the_model():
+            if hasattr(classifier, "predict_proba"):
+                return classifier.predict_proba(self._inputs(values)) @ one_hot[classifier.classes_]
+            return one_hot[classifier.predict(self._inputs(values))]
+
+    def _inputs(self, values: Matrix) -> Matrix:
+        by_name = {column.name: own for column, own in zip(self.columns, values.T, strict=True)}
+        return np.column_stack([feature.make(by_name[feature.column]) for feature in self.fitted.prepared.inputs])
+
+
+@contextmanager
+def _blaming_the_model() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # a model that fails here must not cost the run its results
+        raise UserError(f"the model failed on perturbed rows. {type(error).__name__}: {error}") from error

@@ -1,0 +1,90 @@
+"""What a model relies on overall: mean LIME weights and permutation importance, both on held-out rows."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from stressbench.arrays import Labels, Rows
+from stressbench.components.metrics import Answers, Metric
+from stressbench.components.models import Prediction
+from stressbench.components.splits.folds import Fold
+from stressbench.datasets.dataset import Dataset
+from stressbench.evaluation.explain.black_box import BlackBox
+from stressbench.evaluation.explain.local import Explainer
+
+MOST_FOLDS = 20
+MOST_ROWS = 2000
+MOST_LIME_ROWS = 100
+SHUFFLES = 5
+
+
+class Importance:
+    """Takes the folds one at a time, so that one fitted model is in memory.
+
+    Values are shuffled across all the folds' rows and scored together. Within one held-out person, a shuffle
+    would leave their age or their resting pulse as it was.
+    """
+
+    def __init__(self, dataset: Dataset, folds: list[Fold], seed: int) -> None:
+        rng = np.random.default_rng(seed)
+        first_repeat = [position for position, fold in enumerate(folds) if fold.repeat == folds[0].repeat]
+        self.positions = sorted(rng.permutation(first_repeat)[:MOST_FOLDS].tolist())
+        rows = np.concatenate([folds[position].test for position in self.positions])
+        owners = np.repeat(self.positions, [len(folds[position].test) for position in self.positions])
+        drawn = rng.permutation(len(rows))[:MOST_ROWS]
+        self._dataset = dataset
+        self._rows: Rows = rows[drawn]
+        self._owners: Labels = owners[drawn]
+        self._donors = np.array([rng.permutation(self._rows) for _ in range(SHUFFLES)])
+        self._lime: dict[str, float] = defaultdict(float)
+        self._parts: list[tuple[Rows, Prediction, dict[str, Prediction]]] = []
+
+    def add(self, position: int, box: BlackBox, explainer: Explainer) -> None:
+        places = np.flatnonzero(self._owners == position)
+        if not len(places):
+            return
+        values = box.values(self._rows[places])
+        intact, outputs = box.predict(values), box.outputs(values)
+        for own in np.flatnonzero(places < MOST_LIME_ROWS):
+            weights = explainer.fit(values[own], outputs[own], intact.labels[own], sample=0).weights
+            for column, weight in zip(box.columns, weights, strict=True):
+                self._lime[column.name] += abs(weight)
+        shuffled = {}
+        for index, column in enumerate(box.columns):
+            copies = np.tile(values, (SHUFFLES, 1))
+            copies[:, index] = column.values[self._donors[:, places].ravel()]
+            shuffled[column.name] = box.predict(copies)
+        self._parts.append((self._rows[places], intact, shuffled))
+
+    def table(self, metric: Metric) -> pd.DataFrame:
+        """A row for each column that some fold's model used, the most important first."""
+        names = list(dict.fromkeys(name for _, _, shuffled in self._parts for name in shuffled))
+        intact = self._score(metric, None, 0)
+        drops = np.array([[intact - self._score(metric, name, turn) for turn in range(SHUFFLES)] for name in names])
+        lime_rows = min(len(self._rows), MOST_LIME_ROWS)
+        table = {
+            "feature": names,
+            "lime": [self._lime[name] / lime_rows for name in names],
+            "permutation": drops.mean(axis=1),
+            "lowest": drops.min(axis=1),
+            "highest": drops.max(axis=1),
+            "n_folds": len(self._parts),
+            "n_rows": len(self._rows),
+            "n_lime_rows": lime_rows,
+            "shuffles": SHUFFLES,
+        }
+        return pd.DataFrame(table).sort_values(["permutation", "lime"], ascending=False)
+
+    def _score(self, metric: Metric, name: str | None, turn: int) -> float:
+        """With this column shuffled, in the folds that use it."""
+        labels, scores = [], []
+        for rows, intact, shuffled in self._parts:
+            prediction, start = (shuffled[name], turn * len(rows)) if name in shuffled else (intact, 0)
+            labels.append(prediction.labels[start : start + len(rows)])
+            if prediction.scores is not None:
+                scores.append(prediction.scores[start : start + len(rows)])
+        data = self._dataset
+        true = data.labels.codes[np.concatenate([rows for rows, _, _ in self._parts])]
+        pooled = np.concatenate(scores) if len(scores) == len(labels) else None
+        return metric.score(Answers(true, np.concatenate(labels), pooled, len(data.classes), data.positive))

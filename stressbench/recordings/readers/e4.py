@@ -1,0 +1,125 @@
+"""Empatica E4 exports, as a folder or a zip archive."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Collection
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+import pandas as pd
+
+from stressbench.arrays import Matrix
+from stressbench.datasets.source import LONGEST_ELAPSED_S
+from stressbench.errors import UserError, listed
+from stressbench.recordings.damage import refuse_zero_filled
+from stressbench.recordings.limits import MOST_UNPACKED_BYTES, check_duration
+from stressbench.recordings.resampling import resample
+from stressbench.signals.recording import RATES_HZ, Beats, Recording
+
+COLUMNS = {"eda": 1, "bvp": 1, "temp": 1, "acc": 3, "ibi": 2}
+STEPS_PER_G = 64
+AS_EXPORTED = "Use the file as the device exported it."
+
+
+def is_e4(path: Path) -> bool:
+    """Whether this is an export, or one of its files, which begin with a Unix time or a date."""
+    if path.is_dir() or path.suffix.lower() == ".zip":
+        return True
+    with path.open("rb") as file:
+        return path.stem.lower() in COLUMNS and bool(re.match(rb"\d{10}\b|\d{4}-\d\d-", file.readline(200)))
+
+
+def e4_files(path: Path, choose: Callable[[Collection[str]], Collection[str]]) -> dict[str, bytes]:
+    """The content of the signals that `choose` picks from those present. Nothing is unpacked to disk."""
+
+    def chosen(names: list[str]) -> dict[str, str]:
+        found = _by_signal(path, names)
+        return {signal: name for signal, name in found.items() if signal in choose(found)}
+
+    if path.is_dir():
+        names = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
+        return {signal: (path / name).read_bytes() for signal, name in chosen(names).items()}
+    if path.suffix.lower() != ".zip":
+        return {signal: path.read_bytes() for signal in chosen([path.name])}
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = {signal: archive.getinfo(name) for signal, name in chosen(archive.namelist()).items()}
+            if sum(member.file_size for member in members.values()) > MOST_UNPACKED_BYTES:
+                raise UserError(f"{path} unpacks to over {MOST_UNPACKED_BYTES / 1e9:g} GB, more than an E4 can hold.")
+            # Asking for the declared size keeps an archive that understates it from filling the memory.
+            return {signal: archive.open(member).read(member.file_size) for signal, member in members.items()}
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        raise UserError(f"cannot unpack {path}: {error}. Download or copy it again.") from error
+
+
+def _by_signal(path: Path, names: list[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for name in sorted(names):
+        signal, _, suffix = PurePosixPath(name).name.lower().partition(".")
+        if signal in COLUMNS and suffix == "csv":
+            if signal in found:
+                raise UserError(
+                    f"{path} holds more than one recording: {listed([found[signal], name])}. "
+                    "Name one, or put `{visit}` in the path."
+                )
+            found[signal] = name
+    if not found:
+        raise UserError(f"{path} is no E4 export: it has no EDA.csv, BVP.csv, TEMP.csv or IBI.csv. Check the path.")
+    return found
+
+
+def read_e4(path: Path, files: dict[str, bytes]) -> Recording:
+    # The device leaves IBI.csv empty when it found no beat.
+    parsed = {
+        signal: _parse(content, COLUMNS[signal], f"{path / signal.upper()}.csv")
+        for signal, content in files.items()
+        if content.strip()
+    }
+    if not parsed:
+        raise UserError(f"{path} has no samples of the signals asked for. Check the export and `signals`.")
+    started = min(start for start, _ in parsed.values())
+    samples, beats, ends = {}, None, [0.0]
+    for signal, (start, rows) in parsed.items():
+        name, late = f"{path / signal.upper()}.csv", (start - started).total_seconds()
+        if signal == "ibi":
+            rows = rows[np.isfinite(rows).all(axis=1)]
+            if (np.diff(rows[:, 0]) <= 0).any():
+                raise UserError(f"{name}: the beats are not in the order of their times. {AS_EXPORTED}")
+            beats = Beats(late + rows[:, 0], 1000 * rows[:, 1], np.ones(len(rows), dtype=bool))
+            ends.append(check_duration(beats.times.max(initial=0), name))
+            continue
+        if not len(rows) or not 1 <= rows[0, 0] <= 10_000:
+            raise UserError(f"{name}, row 2: expected the sampling rate in Hz. {AS_EXPORTED}")
+        rate = rows[0, 0]
+        values = np.linalg.norm(rows[1:], axis=1) / STEPS_PER_G if signal == "acc" else rows[1:, 0]
+        ends.append(check_duration(late + len(values) / rate, name))
+        if late or rate != RATES_HZ[signal]:
+            values = resample(signal, late + np.arange(len(values)) / rate, values, name)
+        samples[signal] = values
+    return Recording(max(ends), samples, beats, started)
+
+
+def _parse(content: bytes, columns: int, name: str) -> tuple[pd.Timestamp, Matrix]:
+    """The start time in the first row, and the numbers below it."""
+    refuse_zero_filled(content, name)
+    file = io.BytesIO(content)
+    first = file.readline(200).decode("utf-8-sig", errors="replace").split(",")[0].strip()
+    seconds = pd.to_numeric(first, errors="coerce")
+    if seconds > LONGEST_ELAPSED_S:
+        start = pd.to_datetime(seconds, unit="s", errors="coerce", utc=True)
+    else:
+        start = pd.to_datetime(first if np.isnan(seconds) else "", format="ISO8601", errors="coerce", utc=True)
+    if pd.isna(start):
+        raise UserError(f"{name}, row 1: expected the start time, but this is {first!r}. {AS_EXPORTED}")
+    try:
+        # An empty row is a lost sample: skipping it would shift all later ones in time.
+        rows = pd.read_csv(file, header=None, dtype=float, skip_blank_lines=False).to_numpy()
+    except pd.errors.EmptyDataError:
+        return start, np.empty((0, columns))
+    except ValueError as error:
+        raise UserError(f"{name} is damaged: {str(error).strip()}. {AS_EXPORTED}") from error
+    if rows.shape[1] != columns:
+        raise UserError(f"{name} has {rows.shape[1]} columns, and should have {columns}. {AS_EXPORTED}")
+    return start, rows

@@ -1,0 +1,62 @@
+"""A table as it was read, before its rows are filtered and its cells turned into numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import pandas as pd
+
+from stressbench.arrays import Mask, Rows
+from stressbench.datasets.dataset import About
+from stressbench.errors import under
+from stressbench.tables.names import find
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """A file, and the number that a spreadsheet would show for each row taken from it."""
+
+    name: str
+    rows: Rows
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    """The index of `frame` is each row's position before filtering, which `origins` and `given_test` use."""
+
+    about: About
+    frame: pd.DataFrame
+    target: str
+    subject: str | None = None
+    time: str | None = None
+    window: float | None = None
+    visit: str | None = None  # the column that tells a subject's recordings apart; `time` starts again in each
+    cohort: str | None = None  # the column that names each row's dataset, where several were combined
+    computed: bool = False  # stressbench made the features itself, so none is an id or a clock in disguise
+    subject_settled: bool = True  # false where the config says nothing about subjects
+    origins: tuple[Origin, ...] = ()
+    given_test: Mask | None = None
+    left_out: Mapping[str, str] = field(default_factory=dict)  # column: why it can never be a feature
+    worded: Mapping[str, str] = field(default_factory=dict)  # column: the questionnaire whose words it held
+    notes: tuple[str, ...] = ()
+    test_data_used: tuple[str, ...] = ()
+    details: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+    def column(self, name: str, *key: str) -> str:
+        """The table's own spelling of a column that the config names at `key`."""
+        with under(*key):
+            return self.frame.columns[find("column", name, list(self.frame.columns))]
+
+    def place(self, position: int) -> str:
+        for origin in self.origins:
+            if position < len(origin.rows):
+                return f"{origin.name}, row {origin.rows[position]}"
+            position -= len(origin.rows)
+        return f"{self.about.name}, row {position}"
+
+    def keep(self, rows: Mask, why_not: str) -> Self:
+        """Keep these rows, and note how many went."""
+        if rows.all():
+            return self
+        note = f"Left out {(~rows).sum():,} of {len(rows):,} rows {why_not}."
+        return replace(self, frame=self.frame[rows], notes=(*self.notes, note))
