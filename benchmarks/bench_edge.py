@@ -14,10 +14,11 @@ import stressbench
 from benchmarks.measure import Ratio, Timing, call
 from stressbench.config.loading import load_config
 from stressbench.deploy.cost import measure_cost
-from stressbench.deploy.formats import C, Onnx
+from stressbench.deploy.formats.c_source import C
+from stressbench.deploy.formats.onnx_file import Onnx
 from stressbench.deploy.reference_model import LEAST_AGREEMENT, ReferenceModel
 from stressbench.engine.workers import LocalWorkers
-from stressbench.runs.replan import plan_again
+from stressbench.runs.refitting import plan_again
 
 TIMED_ROWS = 500
 TARGETS = {Onnx: 10, C: 100}
@@ -41,7 +42,7 @@ def compare(job: str, config: dict, model: dict, classifier: object, folder: Pat
     inputs = original.inputs(np.arange(len(plan.dataset)))
     # The peer is spared the selection and the column names: it gets an array of the chosen columns.
     pipeline = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), classifier)
-    expected = pipeline.fit(inputs, plan.dataset.labels.codes).predict(inputs)
+    expected = pipeline.fit(inputs, plan.dataset.labels).predict(inputs)
     theirs = median_time(pipeline.predict, inputs[original.sample(TIMED_ROWS)])
     for wanted, target in TARGETS.items():
         converted, _ = original.convert(wanted)

@@ -58,7 +58,7 @@ def grid(name: str, estimator_type: Any, scratch: Path) -> Ratio:
 
     plan = stressbench.run(config(SIZES), dry_run=True)
     dataset, [fold] = plan.dataset, plan.splits["holdout"]
-    features, labels = np.column_stack([column.values for column in dataset.columns]), dataset.labels.codes
+    features, labels = np.column_stack([column.values for column in dataset.columns]), dataset.labels
     inner = [np.searchsorted(fold.train, part.test) for part in fold.inner(dataset, 5, 0)]
     folds = [(np.delete(np.arange(fold.n_train), test), test) for test in inner]
 

@@ -10,8 +10,7 @@ from benchmarks.measure import Ratio, Timing, call, command, median_of
 from benchmarks.peers import neurokit_features
 from stressbench.config.document import to_yaml
 from stressbench.datasets.sources.wesad import Wesad
-from stressbench.recordings.readers.e4 import e4_files
-from stressbench.signals.features import window_features
+from stressbench.recordings.pipeline import Pipeline
 from stressbench.signals.recording import RATES_HZ, Beats, Recording, Windows
 
 PEER_WINDOWS = 200
@@ -46,7 +45,8 @@ def dense_hrv() -> Ratio:
     times = np.cumsum(intervals) / 1000
     recording = Recording(times[-1], beats=Beats(times, intervals, np.ones(len(times), dtype=bool)))
     windows = Windows.over(recording, 60, 1)
-    ours = median_of(3, lambda: call(lambda: window_features(recording, windows, ["ibi"], 0.5, True)))
+    pipeline = Pipeline.model_validate({"signals": "ibi", "ectopic": "keep"})
+    ours = median_of(3, lambda: call(lambda: pipeline.features_of(recording, windows).features))
     bounds = np.transpose(windows.of_events(times - intervals / 1000, times))[:PEER_WINDOWS]
     theirs = call(lambda: pd.DataFrame([neurokit_features.hrv(intervals[first:stop]) for first, stop in bounds]))
     for name, same in {"hrv_mean_nn_ms": "HRV_MeanNN", "hrv_sdnn_ms": "HRV_SDNN", "hrv_rmssd_ms": "HRV_RMSSD"}.items():
@@ -64,8 +64,8 @@ def write_day(scratch: Path, export: Path) -> Path:
     """One real export, repeated until it lasts a day."""
     folder = scratch / "day" / "one"
     folder.mkdir(parents=True)
-    for signal, content in e4_files(export, lambda present: RATES_HZ).items():
-        start, rate, *rows = content.splitlines(keepends=True)
+    for signal in RATES_HZ:
+        start, rate, *rows = (export / f"{signal.upper()}.csv").read_bytes().splitlines(keepends=True)
         repeats, rest = divmod(DAY_S * RATES_HZ[signal], len(rows))
         with (folder / f"{signal.upper()}.csv").open("wb") as file:
             for part in [[start, rate], *[rows] * repeats, rows[:rest]]:

@@ -15,7 +15,7 @@ from benchmarks.measure import Ratio, Timing, call, command, median_of
 from stressbench.config.explaining import Explain
 from stressbench.evaluation.explain.black_box import BlackBox
 from stressbench.evaluation.explain.examples import Example
-from stressbench.evaluation.explain.local import Explainer
+from stressbench.evaluation.explain.lime import Lime
 from stressbench.runs.run import Run
 
 ROWS = 100
@@ -43,7 +43,7 @@ def lime_ratios(run: Run) -> Iterator[Ratio]:
     rows = np.random.default_rng(0).choice(box.fold.test, ROWS, replace=False)
     train, chosen = box.values(box.fold.train), box.fitted.model
     model = make_pipeline(StandardScaler(), KNeighborsClassifier(chosen.n_neighbors, weights=chosen.weights))
-    model.fit(train, plan.dataset.labels.codes[box.fold.train])
+    model.fit(train, plan.dataset.labels[box.fold.train])
 
     def plain() -> list[np.ndarray]:
         explainer = LimeTabularExplainer(train, random_state=0)
@@ -52,7 +52,7 @@ def lime_ratios(run: Run) -> Iterator[Ratio]:
 
     def shared(seeds: int) -> list[Example]:
         with threadpool_limits(1):  # as `explain` does
-            explainer = Explainer(box, settings.samples, seed=0)
+            explainer = Lime(box, settings.samples, seed=0)
             return [Example.of(box, explainer, row, seeds) for row in rows]
 
     theirs = median_of(3, lambda: call(plain))

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from stressbench.components.metrics import Answers, metrics
-from stressbench.evaluation.significance import ALPHA
+from stressbench.engine.results import HeldOut
+from stressbench.evaluation.records import ALPHA
 from stressbench.evaluation.uncertainty import Uncertainty
-from stressbench.runs.run import HeldOut
 
 TRIALS = 5000
 NEIGHBOURS = 5

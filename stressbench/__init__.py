@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Resolved on first use, so that `stressbench --help` imports no scientific library.
 _PUBLIC = {
@@ -18,7 +18,7 @@ _PUBLIC = {
     "features": "api.datasets",
     "fetch": "api.datasets",
     "init": "api.init",
-    "load": "api.run",
+    "load": "runs.reading",
     "load_model": "api.predict",
     "predict": "api.predict",
     "reproduce": "api.reproduce",

@@ -6,7 +6,6 @@ import os
 import pickle
 import re
 import sys
-import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,16 +17,33 @@ from typing import Any, Literal, TypeAlias, TypeVar, get_args
 import numpy as np
 from platformdirs import user_cache_path
 
+from stressbench.errors import UserError
+from stressbench.files import SCRATCH_NAME, replacing
+
 T = TypeVar("T")
 
 Kind: TypeAlias = Literal["features", "fits"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 CHECKSUM_BYTES = 4
+#: The packages whose code decides a feature's value.
+FEATURE_CODE = ("signals", "tables", "recordings", "datasets")
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("STRESSBENCH_CACHE") or user_cache_path("stressbench") / "computed")
+
+
+@contextmanager
+def writing_to_cache() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = error.__cause__ if isinstance(error.__cause__, OSError) else error
+        raise UserError(
+            f"cannot write to the cache in {cache_folder()} ({cause.strerror}). Make room there, or set "
+            "STRESSBENCH_CACHE to a folder that you can write to, and give the same command again."
+        ) from error
 
 
 def digest(*parts: object) -> str:
@@ -64,18 +80,6 @@ def code_digest(*packages: str) -> str:
     return digest(sorted(installed), source_digest(*packages))
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch file that takes the place of `path` once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
 @dataclass(frozen=True)
 class Cache:
     """One kind of cached value. With `fresh`, values are written but never read."""
@@ -89,14 +93,14 @@ class Cache:
             return None
         try:
             stored = memoryview(self._path(key).read_bytes())
-        except FileNotFoundError:
+        except OSError:
             return None
         checksum, content = stored[:CHECKSUM_BYTES], stored[CHECKSUM_BYTES:]
         return pickle.loads(content) if checksum == _checksum(content) else None
 
     def put(self, key: str, value: object) -> None:
         content = pickle.dumps(value, protocol=pickle.HIGHEST_PROTOCOL)
-        with replacing(self._path(key)) as scratch, scratch.open("wb") as file:
+        with writing_to_cache(), replacing(self._path(key)) as scratch, scratch.open("wb") as file:
             file.writelines([_checksum(content), content])
 
     def get_or_compute(self, key: str, compute: Callable[[], T]) -> T:
@@ -109,7 +113,7 @@ class Cache:
     def files(self) -> list[Path]:
         """The entries, and scratch files that a killed run left. Nothing else in the folder is ours."""
         found = (cache_folder() / self.kind).glob("*")
-        return [file for file in found if re.fullmatch(r"[0-9a-f]{64}|\.[0-9a-f]{32}\.partial", file.name)]
+        return [file for file in found if re.fullmatch(f"[0-9a-f]{{64}}|{SCRATCH_NAME}", file.name)]
 
     def _path(self, key: str) -> Path:
         return cache_folder() / self.kind / key

@@ -11,6 +11,9 @@ from typing import TypeAlias
 ConfigKey: TypeAlias = tuple[str | int, ...]
 
 MOST_NAMES_LISTED = 12
+LONGEST_QUOTATION = 300  # a column may be named by a whole question
+QUOTED_ENDS = 30  # characters kept at each end of a long quotation
+_QUOTED = re.compile(r"""(?<!\w)('(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*")""")
 
 
 class UserError(ValueError):
@@ -20,8 +23,14 @@ class UserError(ValueError):
     """
 
     def __init__(self, message: str, at: ConfigKey = ()) -> None:
-        super().__init__(message)
+        # In a damaged file, one cell can be as long as the file.
+        super().__init__(_QUOTED.sub(_shortened, message))
         self.at = at
+
+
+def _shortened(quoted: re.Match[str]) -> str:
+    text = quoted[0]
+    return text if len(text) <= LONGEST_QUOTATION else f"{text[:QUOTED_ENDS]}...{text[-QUOTED_ENDS:]}"
 
 
 def require_extra(extra: str, module: str, feature: str) -> None:
@@ -51,6 +60,10 @@ def listed(names: Iterable[object]) -> str:
     quoted = [repr(str(name)) for name in names]
     hidden = len(quoted) - MOST_NAMES_LISTED
     return ", ".join(quoted[:MOST_NAMES_LISTED]) + (f" and {hidden:,} more" if hidden > 0 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def unknown(kind: str, name: object, known: Iterable[object]) -> str:

@@ -1,7 +1,9 @@
 """The base of every validated block of a config."""
 
+import os
 import re
 import reprlib
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NoReturn, TypeAlias, TypeVar, get_args
 
@@ -12,6 +14,7 @@ from pydantic import (
     ConfigDict,
     Field,
     GetJsonSchemaHandler,
+    PlainSerializer,
     Strict,
     ValidationError,
     ValidationInfo,
@@ -92,6 +95,7 @@ class Settings(BaseModel):
         allow_inf_nan=False,
         use_attribute_docstrings=True,
         defer_build=True,
+        validate_default=True,  # so that a default of 60 and a written 60 both become 60.0
     )
     key_noun: ClassVar[str] = "key"
 
@@ -106,6 +110,12 @@ class Settings(BaseModel):
         return {key: _read_word(value, cls.model_fields[key].annotation) for key, value in given.items()}
 
 
+class Record(BaseModel):
+    """Plain data that is saved in a file, and read again by later releases."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
 def _read_word(value: Any, annotation: Any) -> Any:
     if not isinstance(value, str):
         return value
@@ -118,7 +128,21 @@ def _read_word(value: Any, annotation: Any) -> Any:
 
 
 def _resolve(path: Path, info: ValidationInfo) -> Path:
-    return ((info.context or Path()) / path.expanduser()).resolve()
+    # Unlike Path's, this leaves `~data` alone where no user has that name, as a shell does.
+    return ((info.context or Path()) / os.path.expanduser(path)).resolve()  # noqa: PTH111
+
+
+#: The folder of the config file that is being written, if one is.
+saving_in: ContextVar[Path | None] = ContextVar("saving_in", default=None)
+
+
+def _written(path: Path) -> str:
+    """Relative to the config where both lie in one folder, so that the folder can be moved."""
+    folder = saving_in.get()
+    if folder is None or path.parts[:2] != folder.parts[:2]:
+        return str(path)
+    relative = Path(os.path.relpath(path, folder)).as_posix()
+    return f"./{relative}" if relative.startswith("~") else relative
 
 
 def _as_list(value: Any) -> Any:
@@ -136,7 +160,9 @@ def _as_text(value: Any) -> Any:
 
 
 #: A path relative to the config file, whose folder is the validation context.
-ConfigPath: TypeAlias = Annotated[Path, Strict(False), AfterValidator(_resolve)]
+ConfigPath: TypeAlias = Annotated[
+    Path, Strict(False), AfterValidator(_resolve), PlainSerializer(_written, when_used="json")
+]
 #: A list, or its only item.
 OneOrMore: TypeAlias = Annotated[list[T], BeforeValidator(_as_list), _OrOneItem()]
 #: A column name or a label, which YAML may have read as a number.

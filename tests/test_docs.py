@@ -44,7 +44,7 @@ def test_the_reference_is_current():
 def test_links_configs_and_options_exist(page):
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[page].read_text(encoding="utf-8")):
         assert (PAGES[page].parent / target).exists(), target
-    # The plug-in's config needs the plug-in, and has a test of its own.
+    # The plug-ins' configs need the plug-ins, and have tests of their own.
     for text in blocks(page, "yaml") if page != "extending" else []:
         load_config({"dataset": "simulated", "models": ["knn"]} | parse(text, page).content)
     known = typer.main.get_command(build_app()).commands

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from stressbench.datasets.source import datasets
+from stressbench.recordings.pipeline import Pipeline
+from stressbench.recordings.readers.intervals import IntervalList
 
 STARTED = pd.Timestamp("2024-03-21 13:00:00", tz="UTC")
 RATES = {"EDA": 4, "BVP": 64, "TEMP": 4, "ACC": 32}
@@ -75,3 +77,15 @@ def load_study(**keys):
 
 def windows_of(path, **keys):
     return datasets.parse(study_of(**keys)).windows_of(Path(path)).set_index("time")
+
+
+def features_of(recording, windows, signals, **keys):
+    return (
+        Pipeline.model_validate({"signals": list(signals), **keys})
+        .features_of(recording, windows)
+        .features.reset_index(drop=True)
+    )
+
+
+def read_intervals(path):
+    return IntervalList().read(path, ["ibi"])

@@ -15,9 +15,11 @@ from stressbench.engine.workers import LocalWorkers
 from stressbench.errors import UserError
 from stressbench.evaluation.checks import audit_plan
 from stressbench.evaluation.inflation import with_strict_versions
-from stressbench.runs.findings import leaky_splits
+from stressbench.evaluation.records import leaky_splits
 from stressbench.runs.folder import RESULTS
-from stressbench.runs.run import MANIFEST, Run
+from stressbench.runs.names import MANIFEST
+from stressbench.runs.reading import is_audit, saved_manifest
+from stressbench.runs.run import Run
 
 log = logging.getLogger(__name__)
 
@@ -41,13 +43,13 @@ def audit(
     changes = {**(set or {}), **({} if permutations is None else {"permutations": permutations})}
     loaded = load_config(config, changes)
     folder = Path(out or RESULTS / f"{loaded.experiment.name}-audit")
-    if (folder / MANIFEST).exists() and Run(folder).manifest.strict_splits is None:
+    if (folder / MANIFEST).exists() and not is_audit(saved_manifest(folder)):
         raise UserError(f"{folder} holds a run, which an audit would displace. Name another folder with --out.")
     with loaded.located():
         plan = make_plan(loaded.experiment, fresh)
         splits, strict = with_strict_versions(plan, leaky_splits(audit_plan(plan)))
         if splits != loaded.experiment.splits:
-            plan = make_plan(loaded.experiment.with_splits(splits))
+            plan = make_plan(loaded.experiment.changed(splits=splits))
     for line in describe(plan.dataset):
         log.info(line)
     return carry_out(plan, Manifest.of(plan, started, strict), folder, workers, fresh, report)

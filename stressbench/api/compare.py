@@ -1,21 +1,24 @@
 """Compare finished runs."""
 
 import logging
+import os
 from os import PathLike
 from pathlib import Path
 from typing import get_args
 
 import pandas as pd
 
-from stressbench.api.run import load
-from stressbench.components.metrics import Metric, metrics
+from stressbench.components.metrics import Metric
 from stressbench.errors import UserError, unknown
 from stressbench.evaluation.across_runs import Comparison, compare_runs
+from stressbench.evaluation.records import pairs_frame
 from stressbench.evaluation.uncertainty import Test
 from stressbench.report.comparison_tables import comparison_tables
 from stressbench.report.table import as_files
-from stressbench.runs.folder import RESULTS, claim_for_comparison, current_runs
+from stressbench.runs.folder import RESULTS, Report, claim_for_comparison
+from stressbench.runs.reading import current_runs, load
 from stressbench.runs.run import Run
+from stressbench.tables.layout import distinct_names
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +34,7 @@ def compare(
     the first run's first. `test` is `auto`, which fits the split, or `paired_t` or `wilcoxon`, which reject too often.
     `out` is a folder for the tables and the report.
     """
-    return compare_in_full(*runs, metric=metric, test=test, out=out, report=report).pairs
+    return pairs_frame(compare_in_full(*runs, metric=metric, test=test, out=out, report=report).pairs)
 
 
 def compare_in_full(
@@ -44,20 +47,19 @@ def compare_in_full(
         raise UserError(unknown("test", test, tests))
     if test != "auto":
         log.warning("%s treats folds as independent, so it finds differences that are not there.", test)
-    comparison = compare_runs(found, _metric(metric or found[0].manifest.metrics[0], found), tests[test])
+    comparison = compare_runs(_by_name(found), _metric(metric or found[0].manifest.metrics[0], found), tests[test])
     if out:
-        writer = claim_for_comparison(Path(out))
-        writer.save_csv("comparisons", comparison.pairs)
-        writer.save_csv("scores", comparison.scores)
-        if comparison.ranking:
-            writer.save_csv("ranks", comparison.ranking.to_frame())
-        writer.save_tables(as_files(comparison_tables(comparison)))
-        if report:
-            from stressbench.report.pages.comparison_page import comparison_page
-            from stressbench.report.pages.page import render
-
-            writer.save_report(render(lambda: comparison_page(comparison, found)))
+        with claim_for_comparison(Path(out)) as writer:
+            writer.save_comparison(comparison, as_files(comparison_tables(comparison)))
+            writer.save_report(_report(comparison) if report else None)
     return comparison
+
+
+def _report(comparison: Comparison) -> Report:
+    from stressbench.report.pages.comparison_page import comparison_page
+    from stressbench.report.pages.page import render
+
+    return render(lambda: comparison_page(comparison))
 
 
 def _finished_runs(named: tuple[Run | Folder, ...]) -> list[Run]:
@@ -67,13 +69,25 @@ def _finished_runs(named: tuple[Run | Folder, ...]) -> list[Run]:
         found += [load(one)] if isinstance(one, Run) else current_runs(Path(one)) or [load(one)]
     if not named and not (found := current_runs(RESULTS)):
         raise UserError(f"there is no finished run in {RESULTS}/. Start with `stressbench run demo`.")
-    return list({run.folder: run for run in found}.values())
+    for run in found:
+        if not run.has_scores:
+            raise UserError(f"{run.folder} has no scores, since every model failed. {run.problems[0]}")
+    return list({(run.folder, run.manifest.inputs_hash): run for run in found}.values())
+
+
+def _by_name(runs: list[Run]) -> dict[str, Run]:
+    """Folder names, with as much of the path as tells them apart."""
+    folders = [run.folder for run in runs]
+    names = [folder.name for folder in folders]
+    if len(set(names)) < len(runs):
+        parent = os.path.commonpath([folder.parent for folder in folders])
+        names = [folder.relative_to(parent).as_posix() for folder in folders]
+    return dict(zip(distinct_names(names), runs, strict=True))
 
 
 def _metric(name: str, runs: list[Run]) -> Metric:
-    if name not in metrics.all():
-        raise UserError(unknown("metric", name, metrics.all()))
-    metric = metrics.parse(name)
+    """With the parameters of the first run that has it."""
+    metric = next((run for run in runs if name in run.manifest.metrics), runs[0]).manifest.metric(name)
     for run in runs:
         if metric.needs_positive and run.manifest.dataset.positive is None:
             raise UserError(

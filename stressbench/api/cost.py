@@ -9,8 +9,6 @@ from typing import Any
 import pandas as pd
 
 from stressbench import progress
-from stressbench.api.run import load
-from stressbench.config.loading import load_config
 from stressbench.deploy.cost import measure_cost
 from stressbench.deploy.formats import Format, formats_for
 from stressbench.deploy.reference_model import ReferenceModel, choose_models
@@ -19,8 +17,9 @@ from stressbench.errors import UserError, listed
 from stressbench.report.cost_tables import cost_table
 from stressbench.report.figures.cost import cost_figures
 from stressbench.report.table import as_files
-from stressbench.runs.cost_files import save_cost
-from stressbench.runs.replan import plan_again
+from stressbench.runs.folder import reopen
+from stressbench.runs.reading import load
+from stressbench.runs.refitting import plan_again, saved_config
 from stressbench.runs.run import Run
 
 log = logging.getLogger(__name__)
@@ -34,7 +33,7 @@ def cost(
     The table and its plots are also written to the run folder.
     """
     saved = load(run)
-    config = load_config(saved.config_path)
+    config = saved_config(saved)
     models = choose_models(saved, config, [model] if isinstance(model, str) else model or [])
     formats = {label: found for label, component in models.items() if (found := formats_for(component))}
     if not formats:
@@ -51,12 +50,13 @@ def cost(
         raise UserError("no model could be measured. The warnings above say why.")
 
     table = pd.DataFrame(rows)
-    save_cost(saved, table, as_files({"cost": cost_table(saved, table)}), cost_figures(saved, table))
+    with reopen(saved) as writer:
+        writer.save_cost(table, as_files({"cost": cost_table(saved, table)}), cost_figures(saved, table))
     return table
 
 
 def _rows(original: ReferenceModel, formats: Sequence[type[Format]]) -> Iterator[dict[str, Any]]:
-    label, score = original.card.label, original.card.headline
+    label, score = original.card.label, original.card.scores[0]
     scored = score.model_dump(include={"split", "metric", "mean", "ci_low", "ci_high", "leaky", "new_people"})
     for wanted in formats:
         try:

@@ -11,7 +11,8 @@ from stressbench.config.loading import ConfigLike, load_config
 from stressbench.datasets.catalogue import CatalogueSource
 from stressbench.datasets.source import datasets
 from stressbench.errors import UserError, under, unknown
-from stressbench.tables.writing import check_suffix, write_table
+from stressbench.outputs import write_outputs
+from stressbench.tables.writing import check_suffix, table_bytes
 
 
 def features(
@@ -31,7 +32,7 @@ def features(
     with loaded.located(), under("dataset"):
         table = source.load(loaded.experiment.seed, fresh).to_frame()
     if out is not None:
-        write_table(table, Path(out))
+        write_outputs("features", {Path(out): table_bytes(table, Path(out))})
     return table
 
 

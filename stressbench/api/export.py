@@ -5,17 +5,15 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from stressbench.api.run import load
-from stressbench.config.loading import load_config
 from stressbench.deploy.card import Card
-from stressbench.deploy.files import page_path, require_free, write_files
+from stressbench.deploy.card_page import card_page
 from stressbench.deploy.formats import choose_format, require_fit
 from stressbench.deploy.reference_model import ReferenceModel, choose_models
-from stressbench.deploy.stamps import stamped
 from stressbench.engine.workers import open_workers
 from stressbench.errors import UserError, listed
-from stressbench.report.model_card import card_page
-from stressbench.runs.replan import plan_again
+from stressbench.outputs import require_free, write_outputs
+from stressbench.runs.reading import load
+from stressbench.runs.refitting import plan_again, saved_config
 from stressbench.runs.run import Run
 
 log = logging.getLogger(__name__)
@@ -47,7 +45,7 @@ def export(
     An export that agrees with the original on under 99.9% of the rows raises `UserError`, and nothing is written.
     """
     saved = load(run)
-    config = load_config(saved.config_path)
+    config = saved_config(saved)
     models = choose_models(saved, config, [] if model is None else [model])
     if len(models) > 1:
         raise UserError(f"the run has the models {listed(models)}. Say which with --model.")
@@ -55,13 +53,17 @@ def export(
     wanted = choose_format(format, Path(out))
     require_fit(wanted, label, component)
     paths = wanted.paths(Path(out))
-    require_free(files := [*paths, page_path(paths[0])])
+    require_free("export", files := [*paths, _card_path(paths[0])])
 
     with open_workers(jobs) as workers:
         original = ReferenceModel.of(saved, plan_again(saved, config), label, workers)
     converted, card = original.convert(wanted, paths[0].stem)
     if card.check is None:
         log.warning("There is no C compiler here, so this export was not checked. Install one, or name it in CC.")
-    page = stamped(card_page(card.model_dump()), "<!-- {} -->")
-    write_files(dict(zip(files, [*converted.contents(card), page], strict=True)))
+    page = card_page(card).encode()
+    write_outputs("export", dict(zip(files, [*converted.contents(card), page], strict=True)))
     return Export(files, card, converted.size if converted.runs_here else None)
+
+
+def _card_path(model: Path) -> Path:
+    return model.with_name(f"{model.stem if model.suffix == '.c' else model.name}.card.md")

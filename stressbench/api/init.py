@@ -5,6 +5,7 @@ from pathlib import Path
 
 from stressbench.config.starter import starter_config
 from stressbench.errors import UserError
+from stressbench.files import write_whole
 
 
 def init(
@@ -23,6 +24,5 @@ def init(
     given = {key: value for key, value in {"target": target, "subject": subject, "sheet": sheet}.items() if value}
     relative = Path(os.path.relpath(table.resolve(), path.resolve().parent)).as_posix()
     text = starter_config(table, relative, given)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
+    write_whole(path, text.encode())
     return path

@@ -8,15 +8,15 @@ from pathlib import Path
 import pandas as pd
 
 from stressbench.api.run import run
-from stressbench.cache import replacing
 from stressbench.config.experiment import Experiment
 from stressbench.config.loading import ConfigLike, bundled_configs, load_config
 from stressbench.errors import UserError
-from stressbench.evaluation.reproduction import Claim, claims
-from stressbench.report.reproduction_tables import Findings, configs_on, reproduction_page
-from stressbench.runs.folder import RESULTS
-from stressbench.runs.report_files import remove_report, write_report
+from stressbench.evaluation.records import Claim
+from stressbench.outputs import replace_part
+from stressbench.report.reproduction_tables import Findings, reproduction_page
+from stressbench.runs.folder import RESULTS, FolderWriter
 from stressbench.runs.run import Run
+from stressbench.tables.writing import table_bytes, unguard
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ def reproduce(
         try:
             finished = done.runs[name] = run(config, out=folder / name, jobs=jobs, report=report, fresh=fresh)
             done.problems += [f"{name}: {problem}" for problem in finished.problems]
-            done.claims += claims(finished) if finished.has_scores else []
+            done.claims += finished.evaluation.claims if finished.has_scores else ()
         except UserError as error:
             if configs:
                 raise
@@ -92,19 +92,31 @@ def _by_name(configs: tuple[ConfigLike, ...]) -> dict[str, ConfigLike]:
 
 
 def _write_page(done: Reproduced, is_partial: bool) -> None:
-    text = reproduction_page(done.claims, done.findings, done.problems)
     # Checking one paper must not wipe the others from the table.
-    if is_partial and done.page.is_file() and configs_on(done.page.read_text(encoding="utf-8")) - configs_on(text):
+    if is_partial and done.page.is_file() and not _covers_earlier_page(done):
         done.page = done.page.with_name(PARTIAL_PAGE)
-    with replacing(done.page) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    sheet = done.page.with_suffix(".csv").name
+    text = reproduction_page(done.claims, done.findings, done.problems)
+    replace_part(
+        done.page.parent, done.page.stem, {done.page.name: text.encode(), sheet: table_bytes(done.table, sheet)}
+    )
+
+
+def _covers_earlier_page(done: Reproduced) -> bool:
+    try:
+        earlier = pd.read_csv(done.page.with_suffix(".csv"), converters={"config": unguard})["config"]
+    except (OSError, ValueError, KeyError):
+        return False
+    return set(earlier) <= {claim.config for claim in done.claims}
 
 
 def _write_report(done: Reproduced, is_wanted: bool) -> None:
     if not is_wanted:
-        remove_report(done.report_folder)
+        FolderWriter(done.report_folder).save_report(None)
         return
     from stressbench.report.pages.page import render
     from stressbench.report.pages.reproduction_page import reproduction_report
 
-    write_report(done.report_folder, render(lambda: reproduction_report(done.claims, done.runs, done.problems)))
+    FolderWriter(done.report_folder).save_report(
+        render(lambda: reproduction_report(done.claims, done.runs, done.problems))
+    )

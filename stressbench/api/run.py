@@ -1,32 +1,32 @@
-"""Run an experiment: config → dataset → folds → predictions → run folder → verdicts → report."""
+"""Run an experiment: config → dataset → folds → predictions → evaluation → run folder → report."""
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from stressbench.api.additions import add_explanations, add_report
+from stressbench.api.report import run_report
 from stressbench.config.loading import ConfigLike, load_config
 from stressbench.datasets.describe import describe
 from stressbench.engine.execute import Executor, Workers
+from stressbench.engine.gathering import gather
 from stressbench.engine.manifest import Manifest, now
 from stressbench.engine.plan import Plan, make_plan
-from stressbench.engine.results import gather
 from stressbench.engine.workers import open_workers
 from stressbench.errors import UserError
-from stressbench.evaluation.checks import audit_plan, audit_scores, forbidden, gravest_first
-from stressbench.evaluation.comparisons import compare_within
-from stressbench.evaluation.expectations import unmet
+from stressbench.evaluation.checks import audit_plan
+from stressbench.evaluation.evaluate import evaluate, unmet
 from stressbench.evaluation.explain.choice import choose_split
-from stressbench.evaluation.inflation import measure_inflation
+from stressbench.evaluation.explain.explain_run import explain_run
 from stressbench.evaluation.overview import overview
 from stressbench.evaluation.permutation import against_chance
-from stressbench.evaluation.summary import summarise
+from stressbench.evaluation.records import leaky_splits
+from stressbench.report.explanation_tables import explanation_tables
 from stressbench.report.run_tables import run_tables
 from stressbench.report.table import as_files
-from stressbench.runs.findings import leaky_splits
-from stressbench.runs.folder import RESULTS, RunWriter, claim
+from stressbench.runs.folder import RESULTS, claim
 from stressbench.runs.run import Run
 
 log = logging.getLogger(__name__)
@@ -71,51 +71,32 @@ def run(  # type: ignore[misc]
 
 
 def carry_out(plan: Plan, manifest: Manifest, folder: Path, workers: Workers, fresh: bool, report: bool) -> Run:
-    """Fit, judge and write down what a plan holds."""
+    """Fit, evaluate and save what a plan holds."""
     experiment = plan.experiment
     with claim(folder, manifest, experiment.dataset.paths()) as writer:
         writer.save_config(experiment)
-        writer.save_findings(audit_plan(plan))
-        results = gather(plan, Executor(plan, workers, fresh).execute())
-        for warning in results.warnings:
+        findings = audit_plan(plan)
+        results = gather(plan, manifest, Executor(plan, workers, fresh).execute())
+        for warning in results.manifest.warnings:
             log.warning(warning)
-        saved, problems = Run(writer.folder), list(results.failures)
-        if not results.folds.empty:
-            writer.save_results(results)
-            writer.save_copies(plan.dataset)
-            writer.save_details(overview(plan.dataset, experiment.seed))
-            problems += _judge(plan, saved, writer, workers)
-        saved.manifest = writer.finish(manifest, problems, results.warnings)
-        # The results are whole by now, whatever becomes of their report.
-        if report:
-            add_report(saved, writer)
-        return Run(writer.folder)
+        chance = against_chance(plan, results, leaky_splits(findings), workers) if experiment.permutations else ()
+        evaluation = evaluate(results, experiment.metrics, experiment.tuning_metric, findings, chance)
+        details = {**results.details, **overview(plan.dataset, experiment.seed)}
+        scored = Run(results.manifest, results.folds, results.prediction_table, details, evaluation, writer.folder)
 
-
-def _judge(plan: Plan, saved: Run, writer: RunWriter, workers: Workers) -> list[str]:
-    """Save what follows from the predictions, and return the checks that did not hold."""
-    experiment = plan.experiment
-    writer.save_csv("summary", summarise(saved))
-    writer.save_csv("comparisons", compare_within(saved))
-    saved.findings = gravest_first(saved.findings + audit_scores(saved))
-    writer.save_findings(saved.findings)
-    if saved.manifest.strict_splits is not None:
-        writer.save_csv("inflation", measure_inflation(saved))
-    if experiment.permutations:
-        writer.save_csv("chance", against_chance(plan, saved, workers))
-    writer.save_tables(as_files(run_tables(saved)))
-    problems = unmet(saved.summary, experiment.expect) + forbidden(saved.findings, experiment.fail_on)
-    if experiment.explain:
+        problems, explanations = [*scored.problems, *unmet(evaluation, experiment)], {}
         try:
-            add_explanations(plan, saved, experiment.explain, writer)
+            explanations = explain_run(plan, scored, experiment.explain) if experiment.explain else {}
         except UserError as error:
             problems.append(f"explain: {error}")
-    return problems
+        finished = replace(scored, manifest=manifest.ended(problems, results.manifest.warnings)).with_explanations(
+            explanations
+        )
 
-
-def load(folder: str | PathLike[str] | Run) -> Run:
-    """Open a finished run."""
-    found = folder if isinstance(folder, Run) else Run(Path(folder))
-    if found.manifest.status != "finished":
-        raise UserError(f"the run in {folder} has not finished. Give its command again to resume it.")
-    return found
+        writer.save_results(finished, as_files(run_tables(finished)))
+        writer.save_explanations(explanations, as_files(explanation_tables(finished)))
+        writer.save_manifest(finished.manifest)
+        # The results are whole by now, whatever becomes of their report.
+        if report:
+            writer.save_report(run_report(finished))
+        return finished

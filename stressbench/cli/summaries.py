@@ -6,17 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from stressbench.cli import terminal
-from stressbench.components.models.baselines import BASELINES
 from stressbench.errors import listed
 from stressbench.evaluation.across_runs import Comparison
 from stressbench.evaluation.inflation import inflation_sentences
-from stressbench.evaluation.verdicts import verdicts
 from stressbench.report import run_tables
-from stressbench.report.comparison_tables import LEAKY_NOTE, comparison_tables, marked
+from stressbench.report.comparison_tables import comparison_tables
 from stressbench.report.explanation_tables import explanation_tables
+from stressbench.report.marks import LEAKY_NOTE, alike, marked
 from stressbench.report.table import Table
-from stressbench.runs.findings import Finding
-from stressbench.runs.report_files import PAGE
+from stressbench.runs.names import PAGE
 from stressbench.runs.run import Run
 
 MOST_ROWS = 60
@@ -37,7 +35,7 @@ def show_run(run: Run) -> None:
         _show_tables([run_tables.scores_table(run, MOST_MODELS), *(make(run) for make in others)])
         _show_tables(explanation_tables(run).values())
         _show_verdicts(run)
-    _show_findings(run.findings)
+    _show_findings(run)
     _show_ending(run)
 
 
@@ -47,9 +45,11 @@ def show_explained(run: Run) -> None:
 
 
 def show_audit(run: Run) -> None:
-    _show_findings(run.findings)
+    _show_findings(run)
     if run.has_scores:
-        first = run_tables.inflation_table(run) if len(run.inflation) else run_tables.scores_table(run, MOST_MODELS)
+        first = (
+            run_tables.inflation_table(run) if run.evaluation.inflation else run_tables.scores_table(run, MOST_MODELS)
+        )
         _show_tables([first, run_tables.chance_table(run)])
         for sentence in inflation_sentences(run) or ["No split is leaky, so there is no inflation to measure."]:
             terminal.out.print(sentence)
@@ -60,8 +60,7 @@ def show_audit(run: Run) -> None:
 def show_comparison(comparison: Comparison) -> None:
     _show_tables(comparison_tables(comparison).values())
     terminal.out.print("In words", style="bold")
-    pairs = comparison.pairs.assign(has_baseline=lambda pairs: pairs["model_b"].isin(BASELINES))
-    sentences = pairs.sort_values(["leaky", "has_baseline", "p"])["sentence"]
+    sentences = [pair.sentence for pair in comparison.notable_pairs]
     for sentence in sentences[:MOST_SENTENCES]:
         _show_indented(sentence)
     if len(sentences) > MOST_SENTENCES:
@@ -80,28 +79,23 @@ def _show_tables(tables: Iterable[Table]) -> None:
 
 
 def _show_verdicts(run: Run) -> None:
-    found = verdicts(run)
-    has_clean = any(not verdict.leaky for verdict in found)
-    for verdict in found[:MOST_VERDICTS]:
+    for verdict in [verdict for verdict in run.evaluation.verdicts if verdict.ranking][:MOST_VERDICTS]:
         terminal.out.print(f"Verdict on {marked(verdict.split, verdict.leaky)}", style="bold")
-        for sentence in [verdict.headline, *([] if verdict.leaky and has_clean else verdict.comparisons)]:
-            _show_indented(sentence)
+        _show_indented(verdict.sentence if verdict.leaky else f"{verdict.sentence} {verdict.headlines[0].conclusion}")
+        for pair in [] if verdict.leaky and run.headline else verdict.main_leads:
+            _show_indented(pair.sentence)
+        for what in run.headline.unchecked if run.headline and verdict is run.lead else ():
+            _show_indented(f"Not checked: {what}")
         terminal.out.print()
 
 
-def _show_findings(findings: list[Finding]) -> None:
-    """The same code on many splits, as in a sweep, is spelt out once."""
-    terminal.out.print("Audit" if findings else "The audit found nothing.", style="bold")
-    alike: dict[tuple[str, str], list[Finding]] = {}
-    for finding in findings:
-        alike.setdefault((finding.severity, finding.code), []).append(finding)
-    for (severity, code), own in alike.items():
-        first, *others = own
-        splits = [other.split for other in others if other.split]
-        place = f" on {first.split}" * bool(first.split) + f" (also on {listed(splits)})" * bool(splits)
-        terminal.out.print(f"{severity}: {code}{place}", style=_STYLES[severity])
-        for finding in [first, *(other for other in others if not other.split)]:
-            _show_indented(finding.message, bullet=" ")
+def _show_findings(run: Run) -> None:
+    terminal.out.print("Audit" if run.findings else "The audit found nothing.", style="bold")
+    for first, others in alike(run.findings, run.evaluation.splits):
+        place = f" on {first.split}" if first.split else ""
+        also = f" (also on {listed(others)})" if others else ""
+        terminal.out.print(f"{first.severity}: {first.code}{place}{also}", style=_STYLES[first.severity])
+        _show_indented(first.message, bullet=" ")
     terminal.out.print()
 
 

@@ -1,7 +1,7 @@
 """Kernels between rows, and the support vector machines that are trained on them."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -100,3 +100,14 @@ class KernelClassifier:
     def decision_function(self, features: Matrix) -> Matrix:
         machine = self.machines[self.own]
         return np.concatenate([machine.decision_function(block) for block in self.kernel.blocks(features)])
+
+    def stored(self) -> dict[str, Any]:
+        """A one-class SVM on a classical kernel, with its support vectors alone."""
+        kernel, boundary = self.kernel, self.machines[self.own]
+        assert isinstance(kernel, ClassicalKernel)
+        support = np.flatnonzero(boundary.weights)
+        return {
+            "model": "one_class_svm",
+            "kernel": vars(replace(kernel, columns=kernel.columns[support])),
+            "boundary": vars(replace(boundary, weights=boundary.weights[support])),
+        }

@@ -1,40 +1,39 @@
 """Metrics. Whether one is defined on a set of rows depends on their true labels alone; if not, it is NaN."""
 
+import math
 from abc import abstractmethod
-from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from stressbench.arrays import Labels, Mask, Matrix, Vector
+from stressbench.arrays import Mask, Vector
 from stressbench.registry import Component, Registry
+from stressbench.targets.answers import Answers, Counts
+from stressbench.targets.target import Target
 
-Counts = np.ndarray  # ... × true class × predicted class
-
-
-@dataclass(frozen=True, eq=False)
-class Answers:
-    """True and predicted labels of some rows, and each class's score where the model gives one."""
-
-    true: Labels
-    predicted: Labels
-    scores: Matrix | None
-    n_classes: int
-    positive: int | None
-
-    @cached_property
-    def counts(self) -> Counts:
-        n = self.n_classes
-        return np.bincount(self.true * n + self.predicted, minlength=n * n).reshape(n, n).astype(float)
+__all__ = ["Answers", "CountMetric", "Metric", "metrics"]
 
 
 class Metric(Component):
+    #: Where a plug-in leaves this unset, it is found by scoring right and wrong answers.
+    higher_is_better: ClassVar[bool | None] = None
+    #: The lowest and the highest possible score.
+    bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
+    #: Whether it is undefined without a `positive` class, and whether it changes with one.
     needs_positive: ClassVar[bool] = False
-    bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    uses_positive: ClassVar[bool] = False
+    #: Whether it is the share of rows that are right, so that McNemar's test applies.
+    counts_correct_rows: ClassVar[bool] = False
 
     @abstractmethod
     def score(self, answers: Answers) -> float: ...
+
+    def sign(self, target: Target) -> int:
+        """Multiplied by this, a better score is a higher one."""
+        if self.higher_is_better is not None:
+            return 1 if self.higher_is_better else -1
+        right, wrong = map(self.score, target.right_and_wrong())
+        return -1 if right < wrong else 1
 
 
 metrics: Registry[Metric] = Registry("metric", __name__)
@@ -50,6 +49,11 @@ class CountMetric(Metric):
         return float(self.of_counts(answers.counts, answers.positive))
 
 
+class ShareMetric(CountMetric):
+    higher_is_better = True
+    bounds = (0.0, 1.0)
+
+
 def _ratio(part: np.ndarray, whole: np.ndarray, otherwise: float) -> np.ndarray:
     return np.divide(part, whole, out=np.full(np.shape(part), otherwise), where=whole > 0)
 
@@ -60,8 +64,10 @@ def _margins(counts: Counts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 @metrics.register("accuracy")
-class Accuracy(CountMetric):
+class Accuracy(ShareMetric):
     """The share of rows labelled correctly."""
+
+    counts_correct_rows = True
 
     def of_counts(self, counts: Counts, positive: int | None) -> np.ndarray:
         correct, true, _ = _margins(counts)
@@ -69,7 +75,7 @@ class Accuracy(CountMetric):
 
 
 @metrics.register("mcc")
-class Mcc(CountMetric):
+class Mcc(ShareMetric):
     """Matthews' correlation. Undefined with one true class; 0 for constant predictions."""
 
     bounds = (-1.0, 1.0)
@@ -90,7 +96,7 @@ def class_scores(counts: Counts, quantity: str) -> np.ndarray:
     return np.where(true > 0, _ratio(correct, whole, 0.0), np.nan)
 
 
-class MacroAverage(CountMetric):
+class MacroAverage(ShareMetric):
     quantity: ClassVar[str]
 
     def of_counts(self, counts: Counts, positive: int | None) -> np.ndarray:
@@ -107,7 +113,7 @@ class WeightedAverage(MacroAverage):
         return true_rows
 
 
-class OfPositiveClass(CountMetric):
+class OfPositiveClass(ShareMetric):
     needs_positive = True
     quantity: ClassVar[str]
 
@@ -189,7 +195,7 @@ class Sensitivity(BinaryRecall):
 
 
 @metrics.register("specificity")
-class Specificity(CountMetric):
+class Specificity(ShareMetric):
     """The share of the other classes' rows that are not labelled `positive`."""
 
     needs_positive = True
@@ -203,6 +209,10 @@ class Specificity(CountMetric):
 @metrics.register("roc_auc")
 class RocAuc(Metric):
     """Area under the ROC curve of the `positive` class, or else the mean of each true class against the rest."""
+
+    higher_is_better = True
+    bounds = (0.0, 1.0)
+    uses_positive = True
 
     def score(self, answers: Answers) -> float:
         scores = np.eye(answers.n_classes)[answers.predicted] if answers.scores is None else answers.scores

@@ -6,7 +6,7 @@ parts. Without ties that is the usual vote; with them, it is the mean over every
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -120,3 +120,7 @@ class NeighbourClassifier:
 
     def predict(self, features: Matrix) -> Labels:
         return self.predict_proba(features).argmax(axis=1)
+
+    def stored(self) -> dict[str, Any]:
+        rows = {name: getattr(self.index, name) for name in ("features", "labels", "n_classes", "norm")}
+        return {"model": "knn", **rows, **self.vote._asdict()}

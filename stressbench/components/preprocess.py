@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from stressbench.arrays import Labels, Matrix, Rows, Vector
-from stressbench.datasets.dataset import Column
 from stressbench.settings import Settings
+from stressbench.tables.columns import Column
 
 SMOTE_NEIGHBOURS = 5
 

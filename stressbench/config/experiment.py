@@ -2,7 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, model_validator
 
@@ -16,7 +16,8 @@ from stressbench.components.splits import Split, splits
 from stressbench.config.explaining import Explaining
 from stressbench.config.sweep import Sweeps, Variant, model_variants, split_variants, sweep_by_owner
 from stressbench.datasets.source import Source, datasets
-from stressbench.errors import unknown
+from stressbench.errors import UserError, unknown
+from stressbench.registry import Registry
 from stressbench.settings import Name, OneOrMore, Settings, reject
 
 AnyModel = Annotated[Model, models]
@@ -33,39 +34,23 @@ Splits = Annotated[
     BeforeValidator(label_by_name, json_schema_input_type=dict[str, AnySplit] | list[AnySplit] | AnySplit),
 ]
 
-AuditCode: TypeAlias = Literal[
-    "subject-overlap",
-    "window-overlap",
-    "duplicate-rows",
-    "label-proxy",
-    "time-confound",
-    "no-skill",
-    "test-data-used",
-    "missing-class",
-    "duplicate-columns",
-    "sentinel-values",
-]
 
-
-def _known_code(written: Any) -> Any:
-    code = str(written).casefold().replace("_", "-")
-    if code not in get_args(AuditCode):
-        reject(unknown("audit code", written, get_args(AuditCode)))
-    return code
+# Defined here, so that a config is checked against it. The checks themselves are in that package.
+checks: Registry[Any] = Registry("audit code", "stressbench.evaluation.checks")
 
 
 class Tuning(Settings):
     folds: Annotated[int, Field(ge=2)] = 5
     """Inner folds; fewer where the training rows hold fewer subjects."""
     metric: AnyMetric | None = None
-    """What a search maximises. By default, the first of `metrics`."""
+    """What a search goes by. By default, the first of `metrics`."""
 
 
 class Figure(Settings):
     model: Name
     split: Name
     metric: str
-    value: Annotated[float, Field(ge=-1, le=1)]
+    value: float
     """As a share, such as 0.993."""
     statistic: Literal["mean", "pooled", "max"] = "mean"
 
@@ -102,11 +87,8 @@ class Experiment(Settings):
     """The inner folds of every `search`."""
     splits: Splits = Field(default={"kfold": "kfold"}, validate_default=True)
     """Splits by label, or a list of names."""
-    metrics: Annotated[OneOrMore[AnyMetric], Field(min_length=1)] = Field(
-        default=["accuracy", "f1", "mcc"],
-        validate_default=True,
-    )
-    """The first is primary: verdicts and rankings use it."""
+    metrics: OneOrMore[AnyMetric] = []
+    """The first is primary: verdicts and rankings use it. By default, those that suit the target."""
     training_scores: bool = False
     """Also score each model on its own training rows."""
     seed: NonNegativeInt = 0
@@ -115,7 +97,7 @@ class Experiment(Settings):
     """Values to report one by one, by a key under `selector`, `models` or `splits`."""
     expect: list[Expectation] = []
     """Scores that must hold, or the exit status is 1."""
-    fail_on: OneOrMore[Annotated[AuditCode, BeforeValidator(_known_code)]] = []
+    fail_on: OneOrMore[Annotated[str, BeforeValidator(checks.valid_name)]] = []
     """Audit codes that must not be found, or the exit status is 1."""
     permutations: Annotated[int, Field(ge=0, le=100_000)] = 0
     """How often to run everything again on permuted labels, for a test against chance. 99 can show p = 0.01."""
@@ -143,16 +125,31 @@ class Experiment(Settings):
     def _sweeps(self) -> Sweeps:
         return sweep_by_owner(self.sweep, self.models, self.splits, self.selector)
 
-    def with_splits(self, chosen: dict[str, Split]) -> "Experiment":
+    def changed(self, **changes: Any) -> "Experiment":
+        """With these keys replaced by values that are valid already."""
         # Not a copy, which would keep the cached variants.
-        fields: dict[str, Any] = {name: getattr(self, name) for name in Experiment.model_fields} | {"splits": chosen}
+        fields: dict[str, Any] = {name: getattr(self, name) for name in Experiment.model_fields} | changes
         return Experiment.model_construct(**fields)
+
+    def with_metrics(self, defaults: list[str]) -> "Experiment":
+        """With the target's metrics where the config names none, and with the figures checked against them."""
+        chosen = self.metrics or [metrics.parse(name) for name in defaults]
+        bounds = {metric.type: metric.bounds for metric in chosen}
+        for section in ("expect", "published"):
+            for position, figure in enumerate(getattr(self, section)):
+                if figure.metric not in bounds:
+                    raise UserError(unknown("metric", figure.metric, bounds), (section, position, "metric"))
+                lowest, highest = bounds[figure.metric]
+                if not lowest <= figure.value <= highest:
+                    problem = f"{figure.metric} runs from {lowest:g} to {highest:g}. Write a share, such as 0.993."
+                    raise UserError(problem, (section, position, "value"))
+        return self.changed(metrics=chosen)
 
     def dump(self) -> dict[str, Any]:
         """The config with every default filled in."""
         written = self.model_dump(mode="json")
-        written["metrics"] = [metric.type for metric in self.metrics]
-        written["tuning"]["metric"] = self.tuning_metric.type
+        written["metrics"] = [metric.written() for metric in self.metrics]
+        written["tuning"]["metric"] = self.tuning_metric.written() if self.metrics or self.tuning.metric else None
         return written
 
     @model_validator(mode="after")
@@ -160,12 +157,8 @@ class Experiment(Settings):
         for label in BASELINES:
             if label in self.models and self.models[label].type != label:
                 reject(f"{label!r} is the label of a baseline. Choose another.", "models", label)
-        known = {
-            "model": [*self.model_variants, *BASELINES],
-            "split": list(self.split_variants),
-            "metric": [metric.type for metric in self.metrics],
-        }
-        for name, count in Counter(known["metric"]).items():
+        known = {"model": [*self.model_variants, *BASELINES], "split": list(self.split_variants)}
+        for name, count in Counter(metric.type for metric in self.metrics).items():
             if count > 1:
                 reject(f"{name!r} is listed twice. Keep one.", "metrics")
         for section in ("expect", "published"):

@@ -4,12 +4,19 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt
 
+from stressbench.registry import Registry
 from stressbench.settings import Name, OneOrMore, Settings
 
 MOST_ROWS = 10_000
 
 
+# Defined here, so that a config is checked against it. The explainers themselves are in that package.
+explainers: Registry[Any] = Registry("explainer", "stressbench.evaluation.explain")
+
+
 class Explain(Settings):
+    method: Annotated[str, BeforeValidator(explainers.valid_name), Field(validate_default=False)] = "lime"
+    """How a single prediction is explained."""
     model: OneOrMore[Name] = []
     """The labels of the models to explain. By default, the best on the split."""
     split: Name | None = None

@@ -51,7 +51,10 @@ def bundled_configs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
-def load_config(config: ConfigLike, overrides: Overrides | None = None, needs_models: bool = True) -> Config:
+def load_config(
+    config: ConfigLike, overrides: Overrides | None = None, needs_models: bool = True, folder: Path = Path()
+) -> Config:
+    """The paths in a mapping are relative to `folder`, and those in a file to the file."""
     if not isinstance(config, Mapping | str | os.PathLike):
         raise UserError(
             "a config is a path or a dict. A DataFrame goes inside, as in {'dataset': {'path': frame, ...}}."
@@ -59,7 +62,7 @@ def load_config(config: ConfigLike, overrides: Overrides | None = None, needs_mo
     if not isinstance(overrides, Mapping):
         overrides = parse_overrides(overrides or [])
     if isinstance(config, Mapping):
-        document, folder = Document("config", _plain_python(config)), Path()
+        document = Document("config", plain_python(config))
     else:
         path = _find(Path(config))
         document, folder = parse(read_text(path), path.name), path.parent
@@ -70,7 +73,7 @@ def load_config(config: ConfigLike, overrides: Overrides | None = None, needs_mo
         document.content.setdefault("models", ["majority"])
     _label_components(document)
     for dotted, value in overrides.items():
-        _override(document, dotted.split("."), _plain_python(value))
+        _override(document, dotted.split("."), plain_python(value))
     try:
         return Config(Experiment.model_validate(document.content, context=folder), document)
     except ValidationError as error:
@@ -119,18 +122,18 @@ def _override(document: Document, key: list[str], value: Any) -> None:
     labels = content.get(section) if section in LABELLED_SECTIONS else None
     if isinstance(labels, dict) and key[2:] not in ([], ["type"]) and key[1] not in labels:
         raise UserError(f"--set: {section}.{key[1]}: {unknown('label', key[1], labels)}")
-    if key == ["dataset", "path"] and isinstance(value, str) and Path(value).expanduser().exists():
+    if key == ["dataset", "path"] and isinstance(value, str) and Path(value).exists():
         # The shell completes a path from where the user stands, not from the config's folder.
-        value = str(Path(value).expanduser().resolve())
+        value = str(Path(value).resolve())
     assign(content, key, value)
     document.overridden.append(tuple(key))
     _label_components(document)
 
 
-def _plain_python(value: Any) -> Any:
+def plain_python(value: Any) -> Any:
     """A copy with the types that YAML would have given. A DataFrame stays as it is."""
     if isinstance(value, Mapping):
-        return {key: _plain_python(item) for key, item in value.items()}
+        return {key: plain_python(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range | np.ndarray | pd.Index | pd.Series):
-        return [_plain_python(item) for item in value]
+        return [plain_python(item) for item in value]
     return value.item() if isinstance(value, np.generic) else value

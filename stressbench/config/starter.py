@@ -90,7 +90,7 @@ def _models(dataset: Dataset) -> list[str]:
 
 def _splits(dataset: Dataset) -> list[str]:
     if dataset.subjects is None:
-        folds = int(np.clip(np.bincount(dataset.labels.codes).min(), 2, 5))
+        folds = int(np.clip(np.bincount(dataset.labels).min(), 2, 5))
         kept = "blocks of time, with a gap" if dataset.time is not None else "copies of a row stay together"
         return ["splits:", f"  kfold: {{type: kfold, folds: {folds}}}  # {kept}"]
     if len(dataset.subjects.names) <= MOST_SUBJECTS_FOR_LOSO:
@@ -99,6 +99,6 @@ def _splits(dataset: Dataset) -> list[str]:
 
 
 def _metrics(dataset: Dataset) -> list[str]:
-    if np.bincount(dataset.labels.codes).max() > MOST_MAJORITY_FOR_ACCURACY * len(dataset):
+    if np.bincount(dataset.labels).max() > MOST_MAJORITY_FOR_ACCURACY * len(dataset):
         return ["metrics: [balanced_accuracy, accuracy, f1, mcc]  # the first ranks the models; classes are uneven"]
     return ["metrics: [accuracy, f1, mcc]  # the first ranks the models"]

@@ -11,7 +11,6 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 from pydantic import ValidationError
 
 from stressbench.components.models import Model
-from stressbench.components.models.baselines import BASELINES
 from stressbench.components.preprocess import Preprocess
 from stressbench.components.selectors import Selector
 from stressbench.components.splits import Split
@@ -98,7 +97,7 @@ def split_variants(splits: Mapping[str, Split], sweeps: Sweeps) -> dict[str, Var
 
 
 def _inherits(model: Model, step: str) -> bool:
-    return step not in model.model_fields_set and model.type not in BASELINES
+    return step not in model.model_fields_set and not model.baseline
 
 
 def _expand(label: str, component: C, axes: list[Axis]) -> dict[str, Variant[C]]:

@@ -10,9 +10,9 @@ from typing import ClassVar
 from platformdirs import user_cache_path
 
 from stressbench import progress
-from stressbench.datasets.dataset import About
 from stressbench.datasets.source import Source
 from stressbench.errors import UserError
+from stressbench.tables.raw import About
 
 log = logging.getLogger(__name__)
 

@@ -11,6 +11,10 @@ import pandas as pd
 from stressbench.arrays import Labels, Mask, Vector
 from stressbench.cache import digest
 from stressbench.settings import Cell
+from stressbench.tables.coded import Coded, as_plain_text
+from stressbench.tables.columns import Column
+from stressbench.tables.raw import About
+from stressbench.targets.target import Target
 
 # Below this, no split can keep copies together and still leave each fold something to learn from.
 FEWEST_DISTINCT_ROWS = 10
@@ -21,60 +25,11 @@ TELLING_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
-    """A feature. NaN means missing; a text column holds positions in its `categories`."""
-
-    name: str
-    values: Vector
-    categories: tuple[str, ...] | None = None
-    # How words became these numbers, so that an exported model can read new rows alike.
-    ranks: Mapping[str, int] | None = None  # by plain spelling
-    choice_of: str | None = None  # the column whose cells list choices; this one is named `column=choice`
-    questionnaire: str | None = None  # the one whose own worded answers the cells held
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return digest(self.name, self.categories, self.values)
-
-    @property
-    def width(self) -> int:
-        """How many features it becomes."""
-        return len(self.categories) if self.categories else 1
-
-    @cached_property
-    def has_gaps(self) -> bool:
-        return bool(np.isnan(self.values).any())
-
-
-@dataclass(frozen=True, eq=False)
-class Coded:
-    """A class or a subject for each row, as positions in the user's own `names`."""
-
-    codes: Labels
-    names: tuple[Cell, ...]
-
-    def decode(self, codes: Labels) -> pd.api.extensions.ExtensionArray:
-        return pd.Series(self.names).array.take(codes)
-
-
-@dataclass(frozen=True)
-class About:
-    """Where a dataset comes from."""
-
-    name: str
-    citation: str = ""
-    publisher: str = ""
-    terms: str = ""
-    simulated: bool = False
-
-
-@dataclass(frozen=True, eq=False)
 class Dataset:
     about: About
     columns: tuple[Column, ...]
-    target: str
-    labels: Coded
-    positive: int | None = None
+    target: Target
+    labels: Labels  # in the target's coding
     subjects: Coded | None = None
     time: Vector | None = None  # seconds
     window: float | None = None  # the seconds of signal behind each row, where known
@@ -90,11 +45,19 @@ class Dataset:
     details: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # further tables for the run folder
 
     def __len__(self) -> int:
-        return len(self.labels.codes)
+        return len(self.labels)
 
     @property
     def classes(self) -> tuple[Cell, ...]:
-        return self.labels.names
+        return self.target.classes
+
+    @property
+    def positive(self) -> int | None:
+        return self.target.positive
+
+    @cached_property
+    def strata(self) -> Labels:
+        return self.target.strata(self.labels)
 
     @cached_property
     def series(self) -> Labels:
@@ -108,7 +71,7 @@ class Dataset:
         # Simulated cohorts share their protocol, and differ only in the settings that their name gives.
         cohort = self.about.name if self.about.simulated else None
         subjects = self.series if self.subjects else None
-        return digest(self.labels.codes, self.classes, subjects, cohort)
+        return digest(self.labels, self.classes, subjects, cohort)
 
     @cached_property
     def feature_hashes(self) -> dict[str, str]:
@@ -151,14 +114,14 @@ class Dataset:
         table: dict[str, object] = {}
         for role, coded in [("dataset", self.cohorts), ("subject", self.subjects), ("visit", self.visits)]:
             if coded:
-                table[role] = coded.decode(coded.codes)
+                table[role] = coded.column()
         if self.time is not None:
             table["time"] = self.time
-        table[self.target] = self.labels.decode(self.labels.codes)
+        table[self.target.name] = self.target.decode(self.labels)
         for column in self.columns:
             name = f"{column.name}_feature" if column.name in table else column.name
             table[name] = column.values
             if column.categories is not None:
                 codes = np.nan_to_num(column.values, nan=-1).astype(int)
-                table[name] = pd.Categorical.from_codes(codes, column.categories).astype("str")
-        return pd.DataFrame(table, copy=False)
+                table[name] = pd.Categorical.from_codes(codes, column.categories)
+        return as_plain_text(pd.DataFrame(table, copy=False))

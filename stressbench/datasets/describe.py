@@ -2,19 +2,15 @@
 
 from collections import defaultdict
 
-import numpy as np
-
 from stressbench.datasets.dataset import Dataset
-from stressbench.errors import listed
+from stressbench.errors import counted, listed
 
 
 def describe(dataset: Dataset) -> list[str]:
     people = f"{len(dataset.subjects.names):,} subjects" if dataset.subjects else "no subject column"
-    counts = np.bincount(dataset.labels.codes)
-    classes = ", ".join(f"{name} ({count:,})" for name, count in zip(dataset.classes, counts, strict=True))
     lines = [
-        f"Read {dataset.about.name}: {len(dataset):,} rows, {people}, {len(dataset.columns):,} features.",
-        f"Classes: {classes}.",
+        f"Read {dataset.about.name}: {len(dataset):,} rows, {people}, {counted(len(dataset.columns), 'feature')}.",
+        dataset.target.describe(dataset.labels),
     ]
     if text := [column.name for column in dataset.columns if column.categories]:
         lines.append(f"Encoded as categories: {listed(text)}.")

@@ -1,27 +1,21 @@
-"""The SWELL feature table of any cohort of labelled RR series."""
+"""A cohort of labelled RR series, as SWELL's table has them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
-from stressbench import progress
 from stressbench.arrays import Vector
-from stressbench.datasets.dataset import About
-from stressbench.tables.raw import RawTable
+from stressbench.recordings.feature_sets.swell import WINDOW_S, SwellFeatures, series_recording
+from stressbench.recordings.phases import Phase, phase_of
+from stressbench.recordings.pipeline import OwnFilesPipeline, Pipeline, for_each
+from stressbench.signals.recording import Windows
+from stressbench.tables.raw import About, RawTable
 
 TARGET = "condition"
-WINDOW_S = 375.0
-
-
-@dataclass(frozen=True)
-class Phase:
-    label: str
-    start_s: float
-    end_s: float  # not included
+# Far less than the time between two samples.
+_JUST_BEFORE_S = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,33 +25,25 @@ class RRSeries:
     subject: str
     seconds: Vector
     rr_ms: Vector
-    phases: Sequence[Phase]
+    phases: Sequence[Phase[float]]  # a window has the label of its last sample; a phase's end is not part of it
 
 
-def window_frame(cohort: Sequence[RRSeries], step: int = 1) -> pd.DataFrame:
-    """A row for each window whose last sample lies in a phase. Windows are `step` samples apart."""
-    # numba loads only when there is something to compute.
-    from stressbench.signals.swell_features import WINDOW, swell_features
+def swell_pipeline(step: float) -> OwnFilesPipeline:
+    return OwnFilesPipeline.model_validate(
+        {"window": WINDOW_S, "step": step, "signals": "swell", "reader": "rr_series"}
+    )
 
+
+def window_frame(cohort: Sequence[RRSeries], pipeline: Pipeline) -> pd.DataFrame:
     def rows_of(series: RRSeries) -> pd.DataFrame:
-        starts = np.arange(0, len(series.seconds) - WINDOW + 1, step)
-        ends = series.seconds[starts + WINDOW - 1]
-        labels = np.full(len(starts), "", dtype=object)
-        for phase in series.phases:
-            labels[(phase.start_s <= ends) & (ends < phase.end_s)] = phase.label
-        kept = labels != ""
-        roles = {"subject": series.subject, "time": ends[kept], TARGET: labels[kept]}
-        return pd.DataFrame(roles | swell_features(series.rr_ms, starts[kept]))
+        phases = [Phase(own.label, own.start - WINDOW_S, own.end - _JUST_BEFORE_S) for own in series.phases]
+        rows = pipeline.compute(series_recording(series.seconds, series.rr_ms), series.subject, phases).features
+        found = phase_of(Windows(rows.index.to_numpy(), WINDOW_S), phases)
+        roles = {"subject": series.subject, "time": rows.index, TARGET: np.array([own.label for own in phases])[found]}
+        return pd.concat([pd.DataFrame(roles), rows.reset_index(drop=True)], axis=1)
 
-    frames = []
-    # The compiled loops release the interpreter lock, so threads suffice.
-    workers = Parallel(n_jobs=-1, backend="threading", return_as="generator")
-    with threadpool_limits(1), progress.track("Computing features", len(cohort)) as advance:
-        for frame in workers(delayed(rows_of)(series) for series in cohort):
-            frames.append(frame)
-            advance(1)
-    return pd.concat(frames, ignore_index=True)
+    return pd.concat(for_each(rows_of, cohort), ignore_index=True)
 
 
 def window_table(about: About, frame: pd.DataFrame) -> RawTable:
-    return RawTable(about, frame, TARGET, subject="subject", time="time", window=WINDOW_S, computed=True)
+    return RawTable(about, frame, TARGET, "subject", "time", WINDOW_S, computed=True, units=SwellFeatures.units)

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,18 +12,20 @@ from pydantic import PositiveInt
 
 from stressbench.arrays import Vector
 from stressbench.cache import Cache, derive_seed, digest
-from stressbench.datasets.dataset import Coded, Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError, under
 from stressbench.registry import Component, Registry
 from stressbench.settings import Cell, Name, OneOrMore
 from stressbench.tables import cells, roles
+from stressbench.tables.coded import Coded
 from stressbench.tables.features import by_column, read_features
 from stressbench.tables.names import find, matching, plain
 from stressbench.tables.raw import RawTable
+from stressbench.tables.times import read_times
 from stressbench.targets import labels
 
-# No recording lasts three years, so larger times are Unix timestamps.
-LONGEST_ELAPSED_S = 1e8
+if TYPE_CHECKING:
+    from stressbench.recordings.pipeline import Pipeline
 
 
 class Source(Component):
@@ -59,22 +62,29 @@ class Source(Component):
         """The user's own files that this reads."""
         return []
 
+    def pipelines(self) -> list["Pipeline"]:
+        """How raw recordings become its rows, so that an exported model can take them too."""
+        return []
+
     def roster(self) -> list[Cell]:
         """People whom `exclude_subjects` may name even though `read` gives them no rows."""
         return []
 
+    def detected_class(self) -> Cell | None:
+        """The `positive` class, which a type of dataset may know without being told."""
+        return self.positive
+
     def load(self, seed: int = 0, fresh: bool = False) -> Dataset:
         table = self._filter(self.read(Cache("features", fresh)), seed)
         roles.require_subject(table)
-        coded = labels.read_labels(table)
+        target, coded = labels.read_classes(table, self.detected_class())
         subjects = _read_subjects(table)
         features = read_features(table, subjects, self._wanted(table), self.drop, self.ordinal)
         return Dataset(
             about=table.about,
             columns=tuple(features.columns),
-            target=table.target,
+            target=target,
             labels=coded,
-            positive=labels.find_positive(coded, self.positive),
             subjects=subjects,
             time=_read_time(table, subjects),
             window=table.window,
@@ -169,11 +179,11 @@ def _read_time(table: RawTable, subjects: Coded | None) -> Vector | None:
     if table.time is None:
         return None
     column = table.frame[table.time]
-    seconds = cells.as_seconds(column, table.place)
+    seconds, origin = read_times(column, table.place, relative=True)
     people = subjects.codes if subjects else np.zeros(len(seconds), dtype=np.intp)
     starts, ends = pd.Series(seconds).groupby(people).agg(["min", "max"]).to_numpy().T
     runs_on = not table.computed and np.ptp(starts) > np.median(ends - starts) > 0
     # On a clock that runs on from person to person, what a protocol gives away is the time since each one's start.
-    if runs_on or cells.holds_times(column) or starts.min() > LONGEST_ELAPSED_S:
+    if runs_on or origin is not None or cells.holds_times(column):
         return seconds - starts[people]
     return seconds

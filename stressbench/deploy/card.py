@@ -5,20 +5,25 @@ its meaning. Raise `FORMAT` for an addition that an earlier release must not ign
 """
 
 import json
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import model_validator
 
+from stressbench.deploy.format_1 import upgrade_card
 from stressbench.errors import UserError
-from stressbench.settings import Cell
+from stressbench.evaluation.records import Finding, Headline
+from stressbench.settings import Cell, Record
+from stressbench.tables.decoders import Categories, Choice, Decoder, Numbers, Ranks
+from stressbench.targets.classes import Classes
+from stressbench.targets.questionnaires.responses import WordedAnswers
+from stressbench.targets.target import Target
 
-FORMAT = 1
+FORMAT = 2
 KIND = "stressbench model"
 
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+_DECODERS: dict[str, Any] = {"categories": Categories, "ranks": Ranks, "choice": Choice, "questionnaire": WordedAnswers}
 
 
 class Input(Record):
@@ -31,18 +36,23 @@ class Input(Record):
     median: float
     high: float
     missing: list[str] = []  # spellings that mean no value
-    # At most one of these four is set. With none, the cell is a number.
+    # The fields of its decoder. At most one is set. With none, the cell is a number.
     categories: list[str] | None = None  # the number is a position here, or -1
     ranks: dict[str, int] | None = None
     choice: str | None = None  # 1 where the cell lists it, else 0
     questionnaire: str | None = None  # the rank among its own worded answers
 
     @property
+    def decoder(self) -> Decoder:
+        saved = [(kind, getattr(self, key)) for key, kind in _DECODERS.items()]
+        return next((kind(value) for kind, value in saved if value is not None), Numbers())
+
+    @property
     def is_number(self) -> bool:
-        return (self.categories, self.ranks, self.choice, self.questionnaire) == (None,) * 4
+        return isinstance(self.decoder, Numbers)
 
 
-class Feature(Record):
+class Transform(Record):
     """One column of the classifier: fill a gap, match a category, subtract the centre, divide by the scale."""
 
     name: str
@@ -62,11 +72,11 @@ class Smoothing(Record):
 class Windowing(Record):
     """How a raw recording becomes rows."""
 
-    recipe: str  # `signals`, or `swell` for the features of that table
     settings: dict[str, Any]  # by their keys in a config
+    first_band_powers: bool = False  # the model learnt from HRV band powers as format 1 computed them
 
 
-class Score(Record):
+class CardScore(Record):
     split: str
     metric: str
     mean: float | None
@@ -75,13 +85,6 @@ class Score(Record):
     baselines: dict[str, float | None]
     leaky: bool
     new_people: bool
-
-
-class Finding(Record):
-    code: str
-    severity: str
-    split: str | None
-    message: str
 
 
 class Training(Record):
@@ -97,7 +100,7 @@ class Training(Record):
     seed: int
 
 
-class Check(Record):
+class ExportCheck(Record):
     """The export beside the original, on training rows."""
 
     rows: int
@@ -121,15 +124,18 @@ class Card(Record):
     gives_probabilities: bool
     needs_every_input: bool  # nothing fills a gap, and the classifier cannot take one
     inputs: list[Input]
-    features: list[Feature]
+    features: list[Transform]
     smoothing: Smoothing | None
     windowing: Windowing | None
+    other_windowings: list[Windowing] = []  # where the datasets that it learnt from are read in several ways
     training: Training
-    scores: list[Score]  # those on new people first, then other clean ones; the primary metric leads each split
+    headline: Headline | None  # what may be claimed for this model; None where no split was clean
+    holds_training_rows: bool = True
+    scores: list[CardScore]  # those on new people first, then other clean ones; the primary metric leads each split
     findings: list[Finding]
     versions: dict[str, str]
-    check: Check | None = None  # None where the export could not be run
-    probe_labels: list[int] = []  # what it said about the rows of `pipeline.probes`
+    check: ExportCheck | None = None  # None where the export could not be run
+    probe_labels: list[int] = []  # what it said about the rows of `transforms.probes`
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
@@ -137,12 +143,12 @@ class Card(Record):
             raise ValueError("a feature names no input")
         return self
 
-    @property
-    def headline(self) -> Score:
-        return self.scores[0]
-
     def to_json(self) -> str:
         return self.model_dump_json(indent=1) + "\n"
+
+    @cached_property
+    def coding(self) -> Target:
+        return Classes.named(self.target, self.classes, self.positive)
 
 
 def is_card(text: str | bytes) -> bool:
@@ -156,7 +162,7 @@ def read_card(text: str | bytes, path: Path) -> Card:
     try:
         content = json.loads(text)
         if content["format"] <= FORMAT:
-            return Card.model_validate(content)
+            return Card.model_validate(upgrade_card(content) if content["format"] == 1 else content)
     except (ValueError, LookupError, TypeError):
         raise UserError(f"the card in {path} is damaged. Copy the file again, or export the model again.") from None
     raise UserError(f"{path} has format {content['format']}, and this version reads {FORMAT}. Upgrade stressbench.")

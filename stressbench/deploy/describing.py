@@ -1,23 +1,25 @@
 """Write the card of a refitted model."""
 
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
 
-from stressbench.datasets.dataset import Column, Dataset
+from stressbench.components.models.model import Model
+from stressbench.datasets.dataset import Dataset
 from stressbench.datasets.source import Source
 from stressbench.datasets.sources.table import TableSource
-from stressbench.deploy import units
-from stressbench.deploy.card import Card, Feature, Finding, Input, Score, Smoothing, Training, Windowing
-from stressbench.deploy.windowing import SIGNALS, windowing_of
+from stressbench.deploy.card import Card, CardScore, Input, Smoothing, Training, Transform, Windowing
 from stressbench.engine.manifest import Manifest, now
 from stressbench.engine.plan import Plan
 from stressbench.engine.refit import Refit
-from stressbench.evaluation.summary import is_baseline
+from stressbench.evaluation.records import Headline
+from stressbench.recordings.pipeline import OwnFilesPipeline
 from stressbench.runs.run import Run
+from stressbench.tables.columns import Column
 from stressbench.tables.names import plain
 
 
@@ -25,49 +27,55 @@ def describe_model(run: Run, plan: Plan, label: str, fit: Refit) -> Card:
     dataset, source = plan.dataset, plan.experiment.dataset
     columns = {column.name: column for column in dataset.columns}
     used = list(dict.fromkeys(feature.column for feature in fit.prepared.inputs))
-    windowing = windowing_of(source)
+    windowings = _windowings(source)
+    verdicts = [verdict for verdict in run.evaluation.verdicts if label in verdict.models]
+    headlines = {verdict.split: verdict.headlines[verdict.models.index(label)] for verdict in verdicts}
     return Card(
         label=label,
         model=fit.model.dump(),
-        target=dataset.target,
+        target=dataset.target.name,
         classes=list(dataset.classes),
         positive=run.manifest.dataset.positive,
         gives_probabilities=hasattr(fit.classifier, "predict_proba"),
         needs_every_input=fit.model.preprocess.impute == "none" and not _takes_gaps(fit),
-        inputs=[_input(columns[name], source, windowing) for name in used],
+        inputs=[_input(columns[name], source) for name in used],
         features=[
-            Feature(**asdict(feature) | {"input": used.index(feature.column), "fill": _or_none(feature.fill)})
+            Transform(**asdict(feature) | {"input": used.index(feature.column), "fill": _or_none(feature.fill)})
             for feature in fit.prepared.inputs
         ],
         smoothing=_smoothing(fit.model.smooth, source, dataset),
-        windowing=windowing,
+        windowing=next(iter(windowings), None),
+        other_windowings=windowings[1:],
         training=_training(run, dataset),
-        scores=_scores(run, label),
-        findings=[Finding(**asdict(finding)) for finding in run.findings],
+        headline=None if verdicts[0].leaky else headlines[verdicts[0].split],
+        holds_training_rows=any(isinstance(part, Model) and part.holds_training_rows for part in fit.model.walk()),
+        scores=list(_scores(run, label, headlines)),
+        findings=run.findings,
         versions=Manifest.of(plan, now()).versions,
     )
 
 
-def _scores(run: Run, label: str) -> list[Score]:
-    means = run.summary.set_index(["model", "split", "metric"])["mean"].to_dict()
-    baselines = [model for model in run.manifest.models if is_baseline(run, model)]
-    scores = [
-        Score(
-            split=row["split"],
-            metric=row["metric"],
-            **{name: _or_none(row[name]) for name in ("mean", "ci_low", "ci_high")},
-            baselines={name: _or_none(means.get((name, row["split"], row["metric"]), math.nan)) for name in baselines},
-            leaky=row["leaky"],
-            new_people=_tests_new_people(run, row["split"]),
-        )
-        for row in run.summary[run.summary["model"] == label].to_dict("records")
-    ]
-    return sorted(scores, key=lambda score: (not score.new_people, score.leaky))
+def _scores(run: Run, label: str, headlines: Mapping[str, Headline]) -> Iterator[CardScore]:
+    for split, headline in headlines.items():
+        scores = [score for score in run.evaluation.scores if score.split == split]
+        for own in (score for score in scores if score.model == label):
+            rivals = [other for other in scores if other.metric == own.metric and run.manifest.is_baseline(other.model)]
+            yield CardScore(
+                split=split,
+                metric=own.metric,
+                mean=_or_none(own.value),
+                ci_low=_or_none(own.ci_low),
+                ci_high=_or_none(own.ci_high),
+                baselines={other.model: _or_none(other.value) for other in rivals},
+                leaky=own.leaky,
+                new_people=headline.new_people,
+            )
 
 
-def _tests_new_people(run: Run, split: str) -> bool:
-    shares_people = any(found.code == "subject-overlap" and found.split == split for found in run.findings)
-    return run.manifest.splits[split].unit == "subject" and not shares_people and split not in run.leaky_splits
+def _windowings(source: Source) -> list[Windowing]:
+    keys = set(OwnFilesPipeline.model_fields)
+    found = [Windowing(settings=pipeline.model_dump(mode="json", include=keys)) for pipeline in source.pipelines()]
+    return [windowing for position, windowing in enumerate(found) if windowing not in found[:position]]
 
 
 def _takes_gaps(fit: Refit) -> bool:
@@ -78,22 +86,18 @@ def _takes_gaps(fit: Refit) -> bool:
     return True
 
 
-def _input(column: Column, source: Source, windowing: Windowing | None) -> Input:
+def _input(column: Column, source: Source) -> Input:
     name = column.choice_of or column.name
     low, median, high = np.nanpercentile(column.values, [0, 50, 100], method="lower")
-    unit_of = units.signal_unit if windowing and windowing.recipe == SIGNALS else units.swell_unit
     return Input(
         name=column.name,
         column=name,
-        unit=unit_of(name) if windowing else None,
+        unit=column.unit,
         low=low,
         median=median,
         high=high,
         missing=_missing_values(name, source),
-        categories=None if column.categories is None else list(column.categories),
-        ranks=None if column.ranks is None else dict(column.ranks),
-        choice=column.name.removeprefix(f"{name}=") if column.choice_of else None,
-        questionnaire=column.questionnaire,
+        **asdict(column.decoder),
     )
 
 
@@ -111,7 +115,7 @@ def _smoothing(seconds: float, source: Source, dataset: Dataset) -> Smoothing | 
     if not seconds:
         return None
     time, subject = (source.time, source.subject) if isinstance(source, TableSource) else ("time", "subject")
-    series = [subject] * bool(dataset.subjects) + ["visit"] * bool(dataset.visits)
+    series = ([subject] if dataset.subjects else []) + (["visit"] if dataset.visits else [])
     return Smoothing(seconds=seconds, time=time, series=series)
 
 

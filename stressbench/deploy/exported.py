@@ -1,29 +1,30 @@
 """An exported model, opened to label new data."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
 from stressbench.arrays import Labels
-from stressbench.components.models import Prediction
 from stressbench.components.smoothing import trailing_mean
-from stressbench.datasets.dataset import Coded
-from stressbench.deploy.card import Card, Smoothing, read_card
-from stressbench.deploy.files import find_card
-from stressbench.deploy.formats import Format
+from stressbench.deploy.card import Card, Smoothing, Windowing, read_card
+from stressbench.deploy.formats import Format, find_card
 from stressbench.deploy.inputs import column_named, read_inputs
-from stressbench.deploy.pipeline import probes
-from stressbench.deploy.windowing import windows_of
+from stressbench.deploy.transforms import probes
 from stressbench.errors import UserError, listed
+from stressbench.recordings.pipeline import OwnFilesPipeline, Pipeline
+from stressbench.settings import describe
 from stressbench.tables import cells
+from stressbench.tables.coded import as_plain_text
 from stressbench.tables.datetimes import Place
 from stressbench.tables.reading import read_table, tidy
 from stressbench.tables.text import require_file
+from stressbench.tables.times import read_times
 
 log = logging.getLogger(__name__)
 
@@ -47,11 +48,11 @@ class ExportedModel:
         require_file(path)
         found = find_card(path)
         if found is None:
-            raise UserError(f"{path} is damaged, or is no model. Name a file that `stressbench export` wrote.")
+            raise UserError(f"{path} is damaged, or is not a model. Name a file that `stressbench export` wrote.")
         stored_as, text = found
         card = read_card(text, path)
         try:
-            converted = stored_as(card, path.read_bytes())
+            converted = stored_as.open(card, path.read_bytes())
             changed = (converted.predict(probes(card)).labels != card.probe_labels).sum()
         except Exception as error:  # a damaged file can fail anywhere in the library that reads it
             raise UserError(f"cannot open {path}: {str(error).rstrip('.')}. Export the model again.") from error
@@ -60,7 +61,7 @@ class ExportedModel:
             raise UserError(f"{path} no longer labels its test rows as it did. Install {versions}, or export it again.")
         return cls(card, converted)
 
-    def predict(self, data: NewData) -> pd.DataFrame:
+    def predict(self, data: NewData, sheet: str | None = None, encoding: str | None = None) -> pd.DataFrame:
         """Every row of a table with its own columns, or every window of a recording with its `time`.
 
         `predicted` follows, and then `p_CLASS` for each class where the model gives probabilities.
@@ -70,7 +71,7 @@ class ExportedModel:
             said = self._label(frame, "the DataFrame", lambda row: f"row {row} of the DataFrame")
             return _joined(data, said)
         path = Path(data)
-        frame = self._as_table(path)
+        frame = self._as_table(path, sheet, encoding)
         if frame is not None:
             said = self._label(frame, path.name, lambda row: f"{path.name}, row {row}")
             return _joined(frame.reset_index(drop=True), said)
@@ -80,31 +81,39 @@ class ExportedModel:
         return _joined(windows[["time"]], said)
 
     def _windows(self, path: Path) -> pd.DataFrame:
-        assert self.card.windowing is not None
-        needed = [source.column for source in self.card.inputs]
-        try:
-            windows = windows_of(self.card.windowing, path)
-        except UserError as error:
-            if path.is_dir():
-                raise
-            problem = f"{path.name} is no table with the columns {listed(dict.fromkeys(needed))}."
-            raise UserError(f"{problem}\nNor is it a raw recording like those in training: {error}") from None
-        if lacking := [name for name in needed if name not in windows]:
-            raise UserError(f"{path} lacks the signals for {listed(lacking)}. Use a model trained without them.")
-        return windows
+        """By the first of training's pipelines that can read the recording."""
+        needed, errors = list(dict.fromkeys(source.column for source in self.card.inputs)), []
+        for windowing in filter(None, [self.card.windowing, *self.card.other_windowings]):
+            try:
+                windows = _pipeline(windowing).windows_of(path)
+            except UserError as error:
+                problem = f"{path.name} is not a table with the columns {listed(needed)}."
+                errors.append(
+                    str(error)
+                    if path.is_dir()
+                    else f"{problem}\nNor is it a raw recording like those in training: {error}"
+                )
+                continue
+            if lacking := [name for name in needed if name not in windows]:
+                errors.append(f"{path} lacks the signals for {listed(lacking)}. Use a model trained without them.")
+            elif windows.empty:
+                errors.append(f"{path} has no window after the rest period that normalising needs. Record for longer.")
+            else:
+                return windows
+        raise UserError(errors[0])
 
-    def _as_table(self, path: Path) -> pd.DataFrame | None:
+    def _as_table(self, path: Path, sheet: str | None, encoding: str | None) -> pd.DataFrame | None:
         """None where it is a raw recording."""
         is_folder = path.is_dir() or path.suffix.lower() == ".zip"
         if self.card.windowing is None:
             if path.is_dir():
                 raise UserError(f"{path} is a folder, and this model learnt from a table. Name a table's file.")
-            return read_table(path)
+            return read_table(path, sheet, encoding=encoding)
         if is_folder:
             return None
         require_file(path)
         try:
-            frame = read_table(path)
+            frame = read_table(path, sheet, encoding=encoding)
         except UserError:
             return None
         return frame if any(column_named(source.column, frame) is not None for source in self.card.inputs) else None
@@ -116,14 +125,24 @@ class ExportedModel:
         if card.training.simulated:
             log.warning("This model learnt from simulated data, and says nothing about real people.")
         said = self.converted.predict(read_inputs(card, frame, origin, place))
-        if card.smoothing:
-            shares = np.eye(len(card.classes))[said.labels] if said.probabilities is None else said.probabilities
-            time, series = _clocks(card.smoothing, frame, origin, place, is_one_person)
-            said = Prediction.from_probabilities(trailing_mean(shares, time, series, card.smoothing.seconds))
-        labelled = {"predicted": Coded(said.labels, tuple(card.classes)).decode(said.labels)}
-        if said.probabilities is not None:
-            labelled |= {f"p_{name}": shares for name, shares in zip(card.classes, said.probabilities.T, strict=True)}
-        return pd.DataFrame(labelled)
+        if smoothing := card.smoothing:
+            time, series = _clocks(smoothing, frame, origin, place, is_one_person)
+            said = card.coding.smoothed(said, lambda values: trailing_mean(values, time, series, smoothing.seconds))
+        return as_plain_text(pd.DataFrame(card.coding.columns(replace(said, margins=None))))
+
+
+def _pipeline(windowing: Windowing) -> Pipeline:
+    kind = OwnFilesPipeline
+    if windowing.first_band_powers:
+        from stressbench.deploy.first_band_powers import FirstPipeline
+
+        kind = FirstPipeline
+    try:
+        return kind.model_validate(windowing.settings)
+    except ValidationError as error:
+        raise UserError(
+            f"{describe(error, windowing.settings)[0][1]} Install the plug-in that it was trained with."
+        ) from None
 
 
 def _refuse_c(path: Path) -> None:
@@ -142,7 +161,7 @@ def _clocks(
     column = column_named(smoothing.time, frame)
     if column is None:
         raise UserError(f"{origin} lacks {smoothing.time!r}. {why}, so add that column.")
-    time, series = cells.as_seconds(column, place), np.zeros(len(frame), dtype=np.intp)
+    time, series = read_times(column, place, relative=True).seconds, np.zeros(len(frame), dtype=np.intp)
     for name in [] if is_one_person else smoothing.series:
         column = column_named(name, frame)
         if column is None:

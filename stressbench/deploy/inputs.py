@@ -5,17 +5,13 @@ from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
 from stressbench.arrays import Mask, Matrix, Vector
 from stressbench.deploy.card import Card, Input
 from stressbench.errors import UserError, listed
 from stressbench.tables import cells
 from stressbench.tables.datetimes import Place
-from stressbench.tables.likert import choices_in
 from stressbench.tables.names import find, plain
-from stressbench.targets.questionnaires.keys import KEYS
-from stressbench.targets.questionnaires.responses import rank_of
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +19,6 @@ log = logging.getLogger(__name__)
 FAR_SHARE_OF_RANGE = 0.5
 FAR_FACTOR = 3
 MOST_COLUMNS_WARNED_OF = 3
-_TRUTH = {"false": 0.0, "true": 1.0}
 
 
 def column_named(name: str, frame: pd.DataFrame) -> pd.Series | None:
@@ -49,46 +44,13 @@ def read_inputs(card: Card, frame: pd.DataFrame, origin: str, place: Place) -> M
 def _read(source: Input, column: pd.Series, place: Place) -> Vector:
     if source.missing:
         column = column.mask(cells.is_among(column, source.missing))
-    if source.is_number and types.is_numeric_dtype(column):
-        values = column.to_numpy(dtype=float, na_value=np.nan)
-    else:
-        codes, words = cells.spellings(column)
-        numbers = _numbers_of(source, words)
-        if (stray := np.array([number is None for number in numbers])[codes]).any():
-            raise UserError(
-                f"{place(column.index[stray][0])}: column {column.name!r} holds {str(column[stray].iloc[0])!r}, "
-                f"but the model learnt it from {_expected(source)}. Correct the cell, or leave it empty."
-            )
-        values = np.array(numbers, dtype=float)[codes]
+    values = source.decoder.decode(column, place)
     if source.categories is not None and (unseen := values == -1).any():
         log.warning(
             f"Column {column.name!r} holds {listed(column[unseen].unique())} in {unseen.sum():,} of {len(column):,} "
             f"rows. Training had only {listed(source.categories)}, so these count as none of them."
         )
-    return np.where(np.isinf(values), np.nan, values)
-
-
-def _numbers_of(source: Input, words: list[str]) -> list[float | None]:
-    """The number for each plain spelling: NaN for a gap, and None for what the column cannot hold."""
-    gaps = dict.fromkeys(cells.MISSING_MARKERS, np.nan)
-    if source.categories is not None:
-        codes = {"": np.nan} | {plain(name): code for code, name in enumerate(source.categories)}
-        return [(gaps | codes).get(word, -1) for word in words]
-    if source.choice is not None:
-        return [float(source.choice in choices_in(word)) if word else np.nan for word in words]
-    if source.ranks is not None:
-        return [(gaps | source.ranks).get(word) for word in words]
-    if source.questionnaire is not None:
-        return [gaps.get(word, rank_of(word, KEYS[source.questionnaire])) for word in words]
-    known = dict.fromkeys(cells.MISSING_AMONG_NUMBERS, np.nan) | _TRUTH
-    numbers = pd.to_numeric(pd.Series(words), errors="coerce").to_numpy(dtype=float)
-    return [known.get(word) if np.isnan(number) else number for word, number in zip(words, numbers, strict=True)]
-
-
-def _expected(source: Input) -> str:
-    if source.ranks is not None:
-        return f"the answers {listed(source.ranks)}"
-    return "numbers" if source.is_number else f"the worded answers of the {source.questionnaire}"
+    return values
 
 
 def _mind_the_gaps(card: Card, gaps: Mask, index: pd.Index, place: Place) -> None:

@@ -31,6 +31,7 @@ class Search:
     """The outcomes of a model's grid within one fold (candidate × inner fold)."""
 
     outcomes: list[list[Outcome]]
+    sign: int  # of the metric
 
     @property
     def scores(self) -> Vector:
@@ -42,7 +43,7 @@ class Search:
     @property
     def best(self) -> int | None:
         scores = self.scores
-        return None if np.isnan(scores).all() else int(np.nanargmax(scores))
+        return None if np.isnan(scores).all() else int(np.nanargmax(self.sign * scores))
 
     @property
     def errors(self) -> list[str]:
@@ -66,6 +67,10 @@ class Executor:
             plan.dataset, experiment.seed, experiment.tuning.folds, experiment.tuning_metric, training_metrics
         )
         self._model_keys: dict[int, str] = {}
+        self._training_key, self._tuning_key = (
+            digest([[metric.dump(), metric.outside_code()] for metric in used])
+            for used in (training_metrics, [experiment.tuning_metric])
+        )
 
     def execute(self) -> dict[tuple[str, Fold], Fit]:
         """Every model's fit on every fold, by label and fold."""
@@ -95,7 +100,8 @@ class Executor:
         }
         requests = [request for grid in grids.values() for row in grid for request in row]
         outcomes = iter(self._obtain(requests, "Searching"))
-        return {key: Search([[next(outcomes) for _ in row] for row in grid]) for key, grid in grids.items()}
+        sign = self.inputs.tuning_metric.sign(self.plan.dataset.target)
+        return {key: Search([[next(outcomes) for _ in row] for row in grid], sign) for key, grid in grids.items()}
 
     def _obtain(self, requests: list[Request], activity: str) -> list[Outcome]:
         """Take outcomes from the cache, and compute the others, one task for each fold."""
@@ -130,7 +136,7 @@ class Executor:
             shared = [code_digest("."), model.outside_code(), inputs.dataset.fingerprint, inputs.seed]
             self._model_keys[id(model)] = digest(shared, model.identity, steps, columns)
         if inner is None:
-            scoring = [metric.type for metric in inputs.training_metrics]
+            scoring = [self._training_key]
         else:
-            scoring = [inputs.tuning_metric.type, f"inner fold {inner} of {inputs.inner_folds}"]
+            scoring = [self._tuning_key, f"inner fold {inner} of {inputs.inner_folds}"]
         return digest([self._model_keys[id(model)], fold.fingerprint, fold.unit, scoring])

@@ -1,27 +1,29 @@
-"""`run.json`: what a run was made from, and how it ended."""
+"""What a run was made from, and how it ended."""
 
 import os
 import platform
 from datetime import UTC, datetime
+from functools import cached_property
 from importlib.metadata import version
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import ValidationError
 
 from stressbench import __version__
 from stressbench.cache import code_digest, digest
+from stressbench.components.metrics import Metric, metrics
 from stressbench.components.splits.folds import Unit
-from stressbench.datasets.dataset import About
+from stressbench.config.experiment import Figure, Reproduction
 from stressbench.engine.plan import Plan
-from stressbench.settings import Cell
+from stressbench.errors import UserError, unknown
+from stressbench.settings import Cell, Record, describe
+from stressbench.tables.raw import About
+from stressbench.targets.classes import Classes
+from stressbench.targets.target import Target
 
-FORMAT = 1
+FORMAT = 2
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class DatasetRecord(Record):
@@ -40,6 +42,7 @@ class DatasetRecord(Record):
     text_features: list[str]
     left_out: dict[str, str]
     notes: list[str]
+    units: dict[str, str] = {}  # of the features that stressbench computed
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
@@ -51,15 +54,16 @@ class DatasetRecord(Record):
             source_hash=dataset.source_hash,
             feature_hashes=dataset.feature_hashes,
             n_rows=len(dataset),
-            target=dataset.target,
+            target=dataset.target.name,
             classes=list(dataset.classes),
-            class_counts=np.bincount(dataset.labels.codes).tolist(),
+            class_counts=np.bincount(dataset.labels).tolist(),
             positive=None if dataset.positive is None else dataset.classes[dataset.positive],
             subjects=list(dataset.subjects.names) if dataset.subjects else None,
             features=[column.name for column in dataset.columns],
             text_features=[column.name for column in dataset.columns if column.categories],
             left_out=dict(dataset.left_out),
             notes=list(dataset.notes),
+            units={column.name: column.unit for column in dataset.columns if column.unit},
         )
 
 
@@ -69,9 +73,46 @@ class VariantRecord(Record):
     sweep: dict[str, Any]
 
 
+class ModelRecord(VariantRecord):
+    baseline: str  # what it does, where it is one
+    code_hash: str | None  # of the plug-ins that it runs; None where that was not recorded
+
+
 class SplitRecord(VariantRecord):
+    title: str
     unit: Unit
     folds_hash: str
+    folds_are_samples: bool
+
+
+#: A component as a config writes it.
+Written: TypeAlias = dict[str, Any]
+
+
+class TuningRecord(Record):
+    folds: int
+    metric: str | Written
+
+    @property
+    def metric_name(self) -> str:
+        return self.metric if isinstance(self.metric, str) else self.metric["type"]
+
+
+class ConfigRecord(Record, extra="allow"):
+    """The config that ran, with every default filled in. Reading it needs none of the plug-ins that it names."""
+
+    name: str
+    dataset: Written
+    preprocess: dict[str, str]
+    selector: Written | None
+    models: dict[str, Written]
+    tuning: TuningRecord
+    splits: dict[str, Written]
+    metrics: list[str | Written]
+    sweep: dict[str, list[Any]]
+    permutations: int
+    published: list[Figure]
+    reproduction: Reproduction
 
 
 class Manifest(Record):
@@ -81,7 +122,8 @@ class Manifest(Record):
     inputs_hash: str  # of the config, the data, the code and the installed versions
     seed: int
     dataset: DatasetRecord
-    models: dict[str, VariantRecord]
+    config: ConfigRecord
+    models: dict[str, ModelRecord]
     splits: dict[str, SplitRecord]
     metrics: list[str]
     strict_splits: dict[str, str] | None = None  # in an audit: each leaky split's strict version
@@ -95,14 +137,19 @@ class Manifest(Record):
     @classmethod
     def of(cls, plan: Plan, started: datetime, strict_splits: dict[str, str] | None = None) -> Self:
         experiment = plan.experiment
-        swept = experiment.model_variants
+        swept, written = experiment.model_variants, experiment.dump()
+        parts = [*plan.models.values(), *experiment.splits.values(), *experiment.metrics, experiment.tuning_metric]
+        code = [code_digest("."), *(part.outside_code() for part in parts)]
         return cls(
             name=experiment.name,
-            inputs_hash=digest(experiment.dump(), plan.dataset.fingerprint, code_digest("."), strict_splits),
+            inputs_hash=digest(written, plan.dataset.fingerprint, code, strict_splits),
+            config=written,
             seed=experiment.seed,
             dataset=DatasetRecord.of(plan),
             models={
-                label: VariantRecord(
+                label: ModelRecord(
+                    baseline=model.baseline,
+                    code_hash=model.outside_code(),
                     type=model.type,
                     origin=swept[label].origin if label in swept else label,
                     sweep=swept[label].point if label in swept else {},
@@ -111,6 +158,8 @@ class Manifest(Record):
             },
             splits={
                 label: SplitRecord(
+                    title=variant.component.title,
+                    folds_are_samples=variant.component.folds_are_samples,
                     type=variant.component.type,
                     origin=variant.origin,
                     sweep=variant.point,
@@ -125,6 +174,32 @@ class Manifest(Record):
             | {name: version(name) for name in LIBRARIES},
             machine={"system": platform.system(), "processor": platform.machine(), "cores": os.cpu_count()},
             started=started,
+        )
+
+    @cached_property
+    def target(self) -> Target:
+        return Classes.named(self.dataset.target, self.dataset.classes, self.dataset.positive)
+
+    def is_baseline(self, model: str) -> bool:
+        return bool(self.models[model].baseline)
+
+    def metric(self, name: str) -> Metric:
+        """With the parameters that the run gave it, if it has this metric."""
+        written = dict(zip(self.metrics, self.config.metrics, strict=True))
+        if metrics.find(name) is None:
+            needs = f"the metric {name!r} comes from a plug-in. Install that, or choose another --metric."
+            raise UserError(needs if name in written else unknown("metric", name, metrics.all()))
+        try:
+            return metrics.parse(written.get(name, name))
+        except ValidationError as error:
+            problem = describe(error, written.get(name, {}))[0][1]
+            raise UserError(
+                f"the metric {name!r}: {problem} List it under a run's `metrics`, with its parameters."
+            ) from None
+
+    def ended(self, problems: list[str], warnings: list[str]) -> Self:
+        return self.model_copy(
+            update={"status": "finished", "finished": now(), "problems": problems, "warnings": warnings}
         )
 
 

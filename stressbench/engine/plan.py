@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from stressbench.components.models import Model
 from stressbench.components.models.baselines import baselines
+from stressbench.components.splits import Split
 from stressbench.components.splits.folds import UNIT_NOUNS, Fold
 from stressbench.config.experiment import Experiment
 from stressbench.datasets.dataset import Dataset
@@ -51,6 +52,7 @@ class Plan:
 def make_plan(experiment: Experiment, fresh: bool = False) -> Plan:
     with under("dataset"):
         dataset = experiment.dataset.load(experiment.seed, fresh)
+    experiment = experiment.with_metrics(dataset.target.default_metrics(dataset.labels))
     _check_metrics(experiment, dataset)
     _check_models(experiment, dataset)
     models = {label: variant.component for label, variant in experiment.model_variants.items()}
@@ -58,8 +60,8 @@ def make_plan(experiment: Experiment, fresh: bool = False) -> Plan:
     splits = {}
     for label, variant in experiment.split_variants.items():
         with under("splits", variant.origin):
-            splits[label] = variant.component.make(dataset, experiment.seed)
-    if dataset.given_test is not None and all(split.type != "predefined" for split in experiment.splits.values()):
+            splits[label] = make_folds(variant.component, dataset, experiment.seed)
+    if dataset.given_test is not None and not any(split.keeps_given_files for split in experiment.splits.values()):
         log.warning("The train and test files are pooled and split anew. To keep them, write `splits: [predefined]`.")
     plan = Plan(experiment, dataset, models, splits)
     _check_folds(plan)
@@ -69,6 +71,16 @@ def make_plan(experiment: Experiment, fresh: bool = False) -> Plan:
             at=("models",),
         )
     return plan
+
+
+def make_folds(split: Split, dataset: Dataset, seed: int) -> list[Fold]:
+    """The folds in order, and their rows too. A fold's repeat and number are its key in every table."""
+    folds = sorted(split.make(dataset, seed), key=lambda fold: (fold.repeat, fold.number))
+    are_numbered = len({(fold.repeat, fold.number) for fold in folds}) == len(folds)
+    return [
+        replace(fold, test=np.sort(fold.test), number=fold.number if are_numbered else position)
+        for position, fold in enumerate(folds)
+    ]
 
 
 def _check_metrics(experiment: Experiment, dataset: Dataset) -> None:
@@ -98,7 +110,7 @@ def _check_folds(plan: Plan) -> None:
     for label, folds in plan.splits.items():
         at = ("splits", plan.experiment.split_variants[label].origin)
         for fold in folds:
-            trained = np.flatnonzero(np.bincount(dataset.labels.codes[fold.train]))
+            trained = np.flatnonzero(np.bincount(dataset.strata[fold.train]))
             if len(trained) < 2:
                 raise UserError(
                     f"fold {fold.number} would train on the class {dataset.classes[trained[0]]!r} alone, since "

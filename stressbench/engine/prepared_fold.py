@@ -7,12 +7,14 @@ from typing import Any, TypeVar
 
 from stressbench.arrays import Labels, Matrix, Rows, Vector
 from stressbench.cache import digest
-from stressbench.components.models import Model, Prediction, Stage, Workspace
+from stressbench.components.models import Model, Stage, Workspace
 from stressbench.components.preprocess import Feature, make_matrix
 from stressbench.components.splits.folds import UNIT_NOUNS, Fold
-from stressbench.datasets.dataset import Column, Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.engine.step_cache import StepCache
 from stressbench.errors import UserError
+from stressbench.tables.columns import Column
+from stressbench.targets.target import Target
 
 T = TypeVar("T")
 
@@ -69,7 +71,7 @@ def preparation_key(dataset: Dataset, model: Model) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class FoldWorkspace:
+class FoldWorkspace(Workspace):
     """The `Workspace` of `owner`, the model whose steps prepare the fold."""
 
     context: FoldContext
@@ -77,15 +79,15 @@ class FoldWorkspace:
     scores_training_rows: bool = False
 
     @property
-    def features(self) -> Matrix:
+    def features(self) -> Matrix:  # type: ignore[override]
         return self.prepared.features
 
     @property
-    def labels(self) -> Labels:
+    def labels(self) -> Labels:  # type: ignore[override]
         return self.prepared.labels
 
     @property
-    def rows(self) -> Rows:
+    def rows(self) -> Rows:  # type: ignore[override]
         return self.prepared.rows
 
     @property
@@ -96,12 +98,8 @@ class FoldWorkspace:
         )
 
     @property
-    def classes(self) -> Sequence[object]:
-        return self.context.dataset.classes
-
-    @property
-    def positive(self) -> int | None:
-        return self.context.dataset.positive
+    def target(self) -> Target:
+        return self.context.dataset.target
 
     @property
     def keeps_details(self) -> bool:
@@ -132,11 +130,8 @@ class FoldWorkspace:
         transient = model.identity not in self.context.borrowed_fits
         return self.shared(("fitted", model.identity), lambda: model.fit(self), "fit", transient)
 
-    def predicted(self, model: Model) -> Prediction:
-        return self.shared(("predicted", model.identity), lambda: model.predict(self), "predict")
-
     def inner(self, folds: int) -> list[tuple[Workspace, Rows, Labels]]:
-        context, codes = self.context, self.context.dataset.labels.codes
+        context, codes = self.context, self.context.dataset.labels
         # Only members run here, and a larger stand-alone peer would make them do its work too.
         models = [model for model in context.models if model.members() or model is self.owner]
         parts = (replace(context, fold=fold, models=models, is_part_of_a_fit=True) for fold in self.inner_folds(folds))
@@ -163,7 +158,7 @@ class FoldWorkspace:
     def _prepare(self) -> Prepared:
         context, preprocess, selector = self.context, self.owner.preprocess, self.owner.selector
         train, columns = context.train, self._columns
-        labels = context.dataset.labels.codes[train]
+        labels = context.dataset.labels[train]
         encoding = (context.fold, tuple(columns), preprocess.impute)
         encoded = context.steps.get(encoding, lambda: preprocess.encode([*columns.values()], train), "fit")
         names = [feature.name for feature in encoded]

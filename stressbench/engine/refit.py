@@ -10,6 +10,7 @@ from stressbench.components.splits.folds import Fold, safe_unit
 from stressbench.engine.execute import Executor, Workers
 from stressbench.engine.plan import Plan
 from stressbench.engine.prepared_fold import FoldContext, FoldWorkspace, Prepared
+from stressbench.engine.stopping import uncatchable_interrupts
 from stressbench.engine.task import import_libraries
 from stressbench.errors import UserError
 
@@ -41,5 +42,5 @@ def refit(plan: Plan, candidate: Model, fold: Fold) -> Refit:
     """The very classifier that a run fits for this candidate on this fold."""
     import_libraries(plan.dataset, [candidate])
     work = FoldWorkspace(FoldContext(plan.dataset, fold, plan.experiment.seed, [candidate]), candidate)
-    with threadpool_limits(1):
+    with uncatchable_interrupts(), threadpool_limits(1):
         return Refit(candidate, work.prepared, work.fitted(candidate))

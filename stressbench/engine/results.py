@@ -1,156 +1,94 @@
-"""Gather the fits of a run into tables."""
+"""What the fits of a run gave, before anything is concluded from it."""
 
-import json
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from stressbench.components.metrics import Answers
-from stressbench.components.models import Prediction
-from stressbench.components.splits.folds import Fold
-from stressbench.datasets.dataset import Coded
-from stressbench.engine.execute import Fit
-from stressbench.engine.plan import Plan
-from stressbench.engine.step_cache import StepTime
+from stressbench.arrays import Labels, Mask, Rows, Vector
+from stressbench.engine.manifest import Manifest
+from stressbench.tables.coded import Coded
+from stressbench.targets.answers import Answers
 
-PLACE = ["model", "split", "repeat", "fold"]
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """One model's predictions on one split, by repeat, fold and row. Every array has an entry for each prediction."""
+
+    repeat: Labels
+    fold: Labels
+    row: Rows
+    subject: Labels | None
+    answers: Answers
+    time: Vector | None = None
+    visit: Labels | None = None
+    has_probabilities: bool = False  # as against margins, or no scores
+
+    def take(self, chosen: Rows | Mask | slice) -> Self:
+        arrays: dict[str, Any] = {name: own[chosen] for name, own in vars(self).items() if isinstance(own, np.ndarray)}
+        return replace(self, answers=self.answers.take(chosen), **arrays)
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
+    manifest: Manifest
     folds: pd.DataFrame
-    predictions: pd.DataFrame
-    details: dict[str, pd.DataFrame]
-    failures: list[str]
-    warnings: list[str]
-
-
-@dataclass(frozen=True, eq=False)
-class _Entry:
-    model: str
-    split: str
-    fold: Fold
-    fit: Fit
-    prediction: Prediction
+    prediction_table: pd.DataFrame  # its text columns are categorical
+    details: Mapping[str, pd.DataFrame]
 
     @property
-    def place(self) -> dict[str, Any]:
-        return dict(zip(PLACE, [self.model, self.split, self.fold.repeat, self.fold.number], strict=True))
+    def has_scores(self) -> bool:
+        """False where every model failed, the baselines too."""
+        return not self.folds.empty
 
-    @property
-    def search_costs(self) -> set[StepTime]:
-        grid = self.fit.search.outcomes if self.fit.search else []
-        return {cost for row in grid for outcome in row for cost in outcome.costs}
+    def detail(self, name: str, split: str | None = None) -> pd.DataFrame | None:
+        """A further table, such as `rankings` or `searches`, or its rows for one split. None where there are none."""
+        table = self.details.get(name)
+        if table is None or split is None:
+            return table
+        return table[own] if (own := table["split"] == split).any() else None
 
+    @cached_property
+    def folds_of(self) -> dict[tuple[str, str], pd.DataFrame]:
+        """The rows of `folds` by model and split, in the config's order."""
+        if not self.has_scores:
+            return {}
+        found = dict(list(self.folds.sort_values(["repeat", "fold"], kind="stable").groupby(["model", "split"])))
+        keys = ((model, split) for split in self.manifest.splits for model in self.manifest.models)
+        return {key: found[key] for key in keys if key in found}
 
-def gather(plan: Plan, fits: Mapping[tuple[str, Fold], Fit]) -> Results:
-    entries, failures = [], []
-    for split, folds in plan.splits.items():
-        for model in plan.models:
-            own = [(fold, fits[model, fold]) for fold in folds]
-            # A mean over the folds that happened to work would not compare with the others' means.
-            if errors := [f"fold {fold.number}: {fit.outcome.error}" for fold, fit in own if fit.outcome.error]:
-                failures.append(f"Model {model!r} failed on split {split!r}, {errors[0]}")
-                continue
-            entries += [_Entry(model, split, fold, fit, p) for fold, fit in own if (p := fit.outcome.prediction)]
-    if not entries:
-        return Results(pd.DataFrame(), pd.DataFrame(), {}, failures, [])
-    users = Counter(cost for entry in entries for cost in entry.search_costs | entry.fit.outcome.costs)
-    details = defaultdict(list)
-    for entry in entries:
-        for name, table in _details(plan, entry):
-            details[name].append(pd.DataFrame(entry.place | dict(table.items())))
-    return Results(
-        folds=pd.DataFrame([_fold_row(plan, entry, users) for entry in entries]),
-        predictions=_predictions(plan, entries),
-        details={**plan.dataset.details, **{name: pd.concat(parts) for name, parts in details.items()}},
-        failures=failures,
-        warnings=sorted({f"{entry.model}: {warning}" for entry in entries for warning in _warnings(entry.fit)}),
-    )
+    @cached_property
+    def held_out(self) -> dict[tuple[str, str], HeldOut]:
+        """The predictions by model and split, in the form that metrics take."""
+        if not self.has_scores:
+            return {}
+        table = self.prediction_table
+        if "visit" in table:
+            table = table.assign(visit=pd.factorize(table["visit"], sort=True)[0])
+        places = table.groupby(["model", "split"], observed=True).indices
+        return {key: self._held_out(_in_order(table, places[key])) for key in self.folds_of}
 
-
-def _fold_row(plan: Plan, entry: _Entry, users: Counter[StepTime]) -> dict[str, Any]:
-    dataset, fold, prediction = plan.dataset, entry.fold, entry.prediction
-    outcome, search = entry.fit.outcome, entry.fit.search
-    true = dataset.labels.codes[fold.test]
-    answers = Answers(true, prediction.labels, prediction.scores, len(dataset.classes), dataset.positive)
-    best = (search.best if search else None) or 0
-    search_costs = entry.search_costs
-    searched = [outcome for row in search.outcomes for outcome in row] if search else []
-    return entry.place | {
-        "n_train": fold.n_train,
-        "n_test": len(fold.test),
-        **{metric.type: metric.score(answers) for metric in plan.experiment.metrics},
-        **{f"train_{name}": score for name, score in outcome.training_scores.items()},
-        "search_s": _seconds(search_costs),
-        "fit_s": _seconds(cost for cost in outcome.costs if cost.phase == "fit"),
-        "predict_s": _seconds(cost for cost in outcome.costs if cost.phase == "predict"),
-        "shared_s": _seconds(cost for cost in search_costs | outcome.costs if users[cost] > 1),
-        "cached": any(part.cached for part in [outcome, *searched]),
-        "validation_score": search.scores[best] if search else np.nan,
-        "parameters": _json(plan.models[entry.model].grid()[best]),
-        "features": _json(outcome.chosen) if outcome.chosen else None,
-    }
-
-
-def _seconds(costs: Iterable[StepTime]) -> float:
-    return round(sum(cost.seconds for cost in costs), 6)
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _details(plan: Plan, entry: _Entry) -> Iterator[tuple[str, pd.DataFrame]]:
-    yield from entry.prediction.details.items()
-    outcome = entry.fit.outcome
-    if ranking := outcome.ranking:
-        selected = [name in outcome.chosen for name in ranking]
-        yield (
-            "rankings",
-            pd.DataFrame({"feature": list(ranking), "score": ranking.values(), "selected": selected}),
+    def _held_out(self, rows: pd.DataFrame) -> HeldOut:
+        target, subjects = self.manifest.target, self.manifest.dataset.subjects
+        prediction = target.prediction_in(rows)
+        return HeldOut(
+            repeat=rows["repeat"].to_numpy(),
+            fold=rows["fold"].to_numpy(),
+            row=rows["row"].to_numpy(),
+            subject=None if subjects is None else Coded.of(rows["subject"], subjects).codes,
+            answers=target.answers(target.encode(rows["true"]), prediction),
+            time=rows["time"].to_numpy() if "time" in rows else None,
+            visit=rows["visit"].to_numpy() if "visit" in rows else None,
+            has_probabilities=prediction.probabilities is not None,
         )
-    if search := entry.fit.search:
-        grid = [_json(point) for point in plan.models[entry.model].grid()]
-        yield "searches", pd.DataFrame({"parameters": grid, "validation_score": search.scores})
 
 
-def _warnings(fit: Fit) -> Iterator[str]:
-    yield from fit.outcome.warnings
-    if fit.search and fit.search.errors:
-        yield f"the search skipped candidates that failed. {fit.search.errors[0]}"
-
-
-def _predictions(plan: Plan, entries: list[_Entry]) -> pd.DataFrame:
-    dataset = plan.dataset
-    rows = np.concatenate([entry.fold.test for entry in entries])
-    places = pd.DataFrame([entry.place for entry in entries]).astype({"model": "category", "split": "category"})
-    sizes = [len(entry.fold.test) for entry in entries]
-    table: dict[str, Any] = {name: column.array.repeat(sizes) for name, column in places.items()}
-    table["row"] = rows
-    table["subject"] = _named(dataset.subjects, dataset.subjects.codes[rows]) if dataset.subjects else None
-    table["true"] = _named(dataset.labels, dataset.labels.codes[rows])
-    table["predicted"] = _named(dataset.labels, np.concatenate([entry.prediction.labels for entry in entries]))
-    if dataset.visits:
-        table["visit"] = _named(dataset.visits, dataset.visits.codes[rows])
-    if dataset.time is not None:
-        table["time"] = dataset.time[rows]
-    for prefix, matrices in [
-        ("p", [entry.prediction.probabilities for entry in entries]),
-        ("margin", [entry.prediction.margins for entry in entries]),
-    ]:
-        if any(matrix is not None for matrix in matrices):
-            for code, name in enumerate(dataset.classes):
-                parts = (np.full(n, np.nan) if m is None else m[:, code] for n, m in zip(sizes, matrices, strict=True))
-                table[f"{prefix}_{name}"] = np.concatenate(list(parts))
-    return pd.DataFrame(table, copy=False)
-
-
-def _named(coded: Coded, codes: np.ndarray) -> Any:
-    # Millions of rows share a few words, which a categorical stores once.
-    is_text = isinstance(coded.names[0], str)
-    return pd.Categorical.from_codes(codes, coded.names) if is_text else coded.decode(codes)
+def _in_order(table: pd.DataFrame, places: Rows) -> pd.DataFrame:
+    """These rows by repeat, fold and row. As a run writes them, they are that already, and need no copy."""
+    rows = table.iloc[places[0] : places[-1] + 1] if places[-1] - places[0] < len(places) else table.iloc[places]
+    keys = [rows[name].to_numpy() for name in ("repeat", "fold", "row")]
+    combined = np.ravel_multi_index(keys, [key.max() + 1 for key in keys])
+    return rows if (np.diff(combined) > 0).all() else rows.iloc[np.argsort(combined)]

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from stressbench.arrays import Rows
@@ -41,8 +40,7 @@ class RunInputs:
         return dealt[number]
 
     def answers(self, rows: Rows, prediction: Prediction) -> Answers:
-        data = self.dataset
-        return Answers(data.labels.codes[rows], prediction.labels, prediction.scores, len(data.classes), data.positive)
+        return self.dataset.target.answers(self.dataset.labels[rows], prediction)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,11 +132,8 @@ def _predict(work: FoldWorkspace, rows: Rows) -> Prediction:
     prediction, dataset = work.predicted(work.owner), work.context.dataset
     if not work.owner.smooth or dataset.time is None:
         return prediction
-    shares = prediction.probabilities
-    if shares is None:
-        shares = np.eye(len(dataset.classes))[prediction.labels]
-    smoothed = trailing_mean(shares, dataset.time[rows], dataset.series[rows], work.owner.smooth)
-    return replace(Prediction.from_probabilities(smoothed), details=prediction.details)
+    time, series = dataset.time[rows], dataset.series[rows]
+    return dataset.target.smoothed(prediction, lambda values: trailing_mean(values, time, series, work.owner.smooth))
 
 
 def _training_scores(inputs: RunInputs, work: FoldWorkspace) -> dict[str, float]:

@@ -1,1 +1,1 @@
-"""Verdicts on a finished run: statistics and checks."""
+"""What follows from a run's predictions: scores, intervals, tests, findings and the headline."""

@@ -1,24 +1,23 @@
 """Compare several runs: pair those that can be paired, say why the others cannot, and rank across datasets."""
 
-import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stressbench.components.metrics import Metric
-from stressbench.evaluation.comparisons import Entrant, as_table, compare_paired, comparison_row, leader
+from stressbench.engine.results import Results
+from stressbench.evaluation.comparisons import Entrant, as_pair, compare_paired
+from stressbench.evaluation.evaluated_run import EvaluatedRun
 from stressbench.evaluation.pairing import Pairing
+from stressbench.evaluation.records import ALPHA, Leaderboard, Pair, Scale
+from stressbench.evaluation.scoring import ScoredSplit, scale_of, scored_splits
 from stressbench.evaluation.sentences import p_value
-from stressbench.evaluation.significance import ALPHA, Difference, friedman
-from stressbench.evaluation.summary import ScoredSplit, is_baseline, scored_splits
+from stressbench.evaluation.significance import Difference, friedman
 from stressbench.evaluation.uncertainty import Test
-from stressbench.runs.run import Run
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +35,7 @@ class Ranking:
     def sentence(self) -> str:
         outcome = "differed" if self.p < ALPHA else "did not differ significantly"
         return (
-            f"Across {self.n_datasets} datasets{', some with leaky splits' * self.leaky}, the ranks of the "
+            f"Across {self.n_datasets} datasets{', some with leaky splits' if self.leaky else ''}, the ranks of the "
             f"{len(self.mean_ranks)} models {outcome} (Friedman's test, statistic {self.statistic:.2f}, "
             f"{p_value(self.p)}; Nemenyi's critical difference {self.critical_difference:.2f})."
         )
@@ -48,23 +47,51 @@ class Ranking:
 
 
 @dataclass(frozen=True, eq=False)
+class Family:
+    """The pairs of the splits that share rows, labels and folds."""
+
+    pairs: list[Pair]
+    best: str | None  # of the users' own models
+
+
+@dataclass(frozen=True, eq=False)
 class Comparison:
-    scores: pd.DataFrame  # the columns of summary.csv, after `run` and `dataset`
-    families: list[pd.DataFrame]  # the pairs of each group that shares rows, labels and folds
-    unpaired: pd.DataFrame  # the leaders of runs that share no such group
+    runs: Mapping[str, EvaluatedRun]  # by name
+    metric: Scale
+    boards: Mapping[str, list[Leaderboard]]  # each run's splits, the one that leads its report first
+    families: list[Family]  # the clean ones first
+    unpaired: list[Pair]  # the leaders of runs that share no family
     ranking: Ranking | None
 
     @property
-    def pairs(self) -> pd.DataFrame:
-        tables = [table for table in [*self.families, self.unpaired] if len(table)]
-        return pd.concat(tables, ignore_index=True) if tables else self.unpaired
+    def pairs(self) -> list[Pair]:
+        return [*(pair for family in self.families for pair in family.pairs), *self.unpaired]
+
+    @property
+    def clean_first(self) -> list[tuple[str, Leaderboard]]:
+        """Every split of every run, with the run's name."""
+        boards = [(name, board) for name, own in self.boards.items() for board in own]
+        return sorted(boards, key=lambda named: named[1].leaky)
+
+    @property
+    def notable_pairs(self) -> list[Pair]:
+        """Clean ones before leaky ones, and the users' own models before baselines."""
+        return sorted(self.pairs, key=lambda pair: (pair.leaky, pair.has_baseline, np.nan_to_num(pair.p, nan=2)))
+
+    def scores_frame(self) -> pd.DataFrame:
+        """The rows of `scores.csv`."""
+        return pd.DataFrame(
+            {"run": name, "dataset": self.runs[name].manifest.dataset.about.name} | vars(score)
+            for name, boards in self.boards.items()
+            for board in boards
+            for score in board.scores.values()
+        )
 
 
-def compare_runs(runs: Sequence[Run], metric: Metric, test: Test = "auto") -> Comparison:
-    names = _names(runs)
-    prefixes = {run: f"{name}/" * (len(runs) > 1) for run, name in names.items()}
-    splits = {run: scored_splits(run, metric) for run in runs}
-    pairing = Pairing(runs)
+def compare_runs(runs: Mapping[str, EvaluatedRun], metric: Metric, test: Test = "auto") -> Comparison:
+    prefixes: dict[Results, str] = {run: f"{name}/" if len(runs) > 1 else "" for name, run in runs.items()}
+    splits = {name: _leading_first(run, metric) for name, run in runs.items()}
+    pairing = Pairing(list(runs.values()))
     groups: dict[tuple[object, ...], list[ScoredSplit]] = {}
     for own in splits.values():
         # Two splits of one run may have the same folds, and are still reported apart.
@@ -73,52 +100,46 @@ def compare_runs(runs: Sequence[Run], metric: Metric, test: Test = "auto") -> Co
             key = pairing.key(scored)
             seen[key] += 1
             groups.setdefault((key, seen[key]), []).append(scored)
-    paired = {pair for group in groups.values() for pair in combinations([scored.run for scored in group], 2)}
-    headlines = [min(own, key=lambda scored: scored.leaky) for own in splits.values()]
-    leaders = {scored: _leader(scored, prefixes[scored.run]) for scored in headlines}
-    unpaired = [
-        _side_by_side(a, b, leaders, pairing.obstacle(a, b))
-        for a, b in combinations(headlines, 2)
-        if (a.run, b.run) not in paired
-    ]
-    scores = [
-        {"run": names[run], "dataset": run.manifest.dataset.about.name} | scored.summary_row(model)
-        for run, own in splits.items()
-        for scored in own
-        for model in scored.models
-    ]
-    families = [as_table(compare_paired(group, prefixes, test)) for group in groups.values()]
-    families.sort(key=lambda pairs: bool(pairs["leaky"].any()))
-    return Comparison(pd.DataFrame(scores), families, as_table(unpaired), _rank(headlines, pairing))
+    paired = {pair for group in groups.values() for pair in combinations([scored.results for scored in group], 2)}
+    leading = [own[0] for own in splits.values()]
+    scale = scale_of(metric, leading[0].results.manifest.target)
+    unpaired = []
+    for a, b in combinations(leading, 2):
+        if (a.results, b.results) not in paired:
+            first, second = _leader(a, prefixes), _leader(b, prefixes)
+            difference = Difference.untested(first.score.mean - second.score.mean, pairing.obstacle(a, b))
+            unpaired.append(as_pair([a, b], first, second, difference))
+    families = []
+    for group in sorted(groups.values(), key=lambda group: any(scored.leaky for scored in group)):
+        leaders = [_leader(scored, prefixes) for scored in group if scored.leaderboard.ranking]
+        best = min(leaders, key=lambda one: scale.rank(one.score.mean)).name if leaders else None
+        if pairs := compare_paired(group, prefixes, test):
+            families.append(Family(pairs, best))
+    boards = {name: [scored.leaderboard for scored in own] for name, own in splits.items()}
+    return Comparison(runs, scale, boards, families, unpaired, _rank(leading, pairing))
 
 
-def _names(runs: Sequence[Run]) -> dict[Run, str]:
-    """Folder names, with as much of the path as tells them apart."""
-    if len({run.folder.name for run in runs}) == len(runs):
-        return {run: run.folder.name for run in runs}
-    parent = Path(os.path.commonpath([run.folder.parent for run in runs]))
-    return {run: run.folder.relative_to(parent).as_posix() for run in runs}
+def _leading_first(run: EvaluatedRun, metric: Metric) -> list[ScoredSplit]:
+    by_name = {scored.split: scored for scored in scored_splits(run, metric, run.evaluation.findings)}
+    return [by_name[verdict.split] for verdict in run.evaluation.verdicts]
 
 
-def _leader(scored: ScoredSplit, prefix: str) -> Entrant:
-    run = scored.run
-    return leader([Entrant(prefix + m, scored.score(m), is_baseline(run, m), scored.leaky) for m in scored.models])
+def _leader(scored: ScoredSplit, prefixes: Mapping[Results, str]) -> Entrant:
+    """The best of the users' models; a baseline only where there is no other."""
+    board = scored.leaderboard
+    model = next(iter(board.scores))
+    return Entrant(prefixes[scored.results] + model, scored.estimate(model), not board.ranking, scored.leaky)
 
 
-def _side_by_side(a: ScoredSplit, b: ScoredSplit, leaders: dict[ScoredSplit, Entrant], reason: str) -> dict[str, Any]:
-    difference = Difference.untested(leaders[a].score.mean - leaders[b].score.mean, reason)
-    return comparison_row([a, b], leaders[a], leaders[b], difference)
-
-
-def _rank(headlines: Sequence[ScoredSplit], pairing: Pairing) -> Ranking | None:
+def _rank(leading: Sequence[ScoredSplit], pairing: Pairing) -> Ranking | None:
     """Rank the models that every dataset has. Each dataset counts once, with a clean split where it has one."""
-    by_dataset: dict[Run, list[ScoredSplit]] = {}
-    for scored in sorted(headlines, key=lambda scored: scored.leaky):
-        chosen = by_dataset.setdefault(pairing.dataset_of[scored.run], [])
+    by_dataset: dict[Results, list[ScoredSplit]] = {}
+    for scored in sorted(leading, key=lambda scored: scored.leaky):
+        chosen = by_dataset.setdefault(pairing.dataset_of[scored.results], [])
         if not chosen or pairing.key(chosen[0]) == pairing.key(scored):
             chosen.append(scored)
     scores = pd.DataFrame(
-        {m: own.score(m).mean for own in reversed(chosen) for m in own.models if not is_baseline(own.run, m)}
+        {one.model: own.sign * one.value for own in reversed(chosen) for one in own.leaderboard.ranking}
         for chosen in by_dataset.values()
     ).dropna(axis="columns")
     n_datasets, n_models = scores.shape

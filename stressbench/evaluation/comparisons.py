@@ -1,24 +1,19 @@
 """Test the differences between models that were scored on the same folds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
-import pandas as pd
 
-from stressbench.components.metrics import metrics
+from stressbench.engine.results import Results
+from stressbench.evaluation.records import ALPHA, Pair
+from stressbench.evaluation.scoring import ScoredSplit
 from stressbench.evaluation.sentences import comparison_sentence
 from stressbench.evaluation.significance import Difference, holm
-from stressbench.evaluation.summary import ScoredSplit, is_baseline, scored_splits
 from stressbench.evaluation.uncertainty import Estimate, Independent, Test, Uncertainty
-from stressbench.runs.run import Run
 
-COLUMNS = [
-    *("split", "metric", "model_a", "model_b", *Difference._fields, "p_holm"),
-    *("mean_a", "mean_b", "leaky", "dataset", "sentence"),
-]
 # With more, only the pairs that hold the leader or a baseline are listed.
 MOST_MODELS_FOR_ALL_PAIRS = 30
 # A majority baseline this far below the largest class was tipped by the rows that were held out.
@@ -34,79 +29,88 @@ class Entrant:
     fell_to: float | None = None  # a baseline's own score, where the largest class stands in for it
 
 
-def compare_within(run: Run) -> pd.DataFrame:
-    """Every pair of a run's models, split by split, on its primary metric."""
-    splits = scored_splits(run, metrics.parse(run.manifest.metrics[0]))
-    return as_table(row for scored in splits for row in compare_paired([scored], {run: ""}))
-
-
-def as_table(rows: Iterable[dict[str, Any]]) -> pd.DataFrame:
-    return pd.DataFrame(list(rows), columns=COLUMNS)
-
-
-def compare_paired(group: Sequence[ScoredSplit], prefixes: dict[Run, str], test: Test = "auto") -> list[dict[str, Any]]:
+def compare_paired(group: Sequence[ScoredSplit], prefixes: Mapping[Results, str], test: Test = "auto") -> list[Pair]:
     """Compare the models of splits that share rows, labels and folds. They form one family for Holm's method."""
     # Other features can hide copies or overlap from one of the runs.
     uncertainty = min(
         (scored.uncertainty for scored in group), key=lambda own: get_args(Independent).index(own.independent)
     )
     entrants = _entrants(group, prefixes, uncertainty)
-    pairs = _pairs(entrants)
+    pairs = _pairs(entrants, group[0])
     found = [uncertainty.compare(a.score, b.score, group[0].metric, test) for a, b in pairs]
     unlisted = len(entrants) * (len(entrants) - 1) // 2 - len(pairs)
     adjusted = holm(np.array([difference.p for difference in found]), unlisted)
     return [
-        comparison_row(group, a, b, difference, p_holm)
+        as_pair(group, a, b, difference, p_holm)
         for (a, b), difference, p_holm in zip(pairs, found, adjusted, strict=True)
     ]
 
 
-def comparison_row(
-    splits: Sequence[ScoredSplit], a: Entrant, b: Entrant, found: Difference, p_holm: float = np.nan
-) -> dict[str, Any]:
-    metric, means, leaky = splits[0].metric.type, (a.score.mean, b.score.mean), a.leaky or b.leaky
-    split = " / ".join(dict.fromkeys(scored.split for scored in splits))
-    dataset = " / ".join(dict.fromkeys(scored.run.manifest.dataset.about.name for scored in splits))
+def as_pair(splits: Sequence[ScoredSplit], a: Entrant, b: Entrant, found: Difference, p_holm: float = np.nan) -> Pair:
+    sign, means, leaky = splits[0].sign, (a.score.mean, b.score.mean), a.leaky or b.leaky
     fallen = {one.name: one.fell_to for one in (a, b) if one.fell_to is not None}
-    measure = " / ".join(dict.fromkeys(scored.measure for scored in splits))
-    sentence = comparison_sentence((a.name, b.name), means, found, p_holm, measure, leaky, fallen)
-    values = [split, metric, a.name, b.name, *found, p_holm, *means, leaky, dataset, sentence]
-    return dict(zip(COLUMNS, values, strict=True))
+    measure = " / ".join(dict.fromkeys(scored.scores[scored.models[0]].measure for scored in splits))
+    return Pair(
+        split=" / ".join(dict.fromkeys(scored.split for scored in splits)),
+        metric=splits[0].metric.type,
+        model_a=a.name,
+        model_b=b.name,
+        difference=found.difference,
+        ci_low=found.ci_low,
+        ci_high=found.ci_high,
+        test=found.test.name,
+        statistic=found.statistic,
+        p=found.p,
+        p_holm=p_holm,
+        mean_a=means[0],
+        mean_b=means[1],
+        leaky=leaky,
+        dataset=" / ".join(dict.fromkeys(scored.results.manifest.dataset.about.name for scored in splits)),
+        sentence=comparison_sentence((a.name, b.name), means, found, p_holm, measure, sign, leaky, fallen),
+        better=(a if sign * found.difference > 0 else b).name if p_holm < ALPHA else None,
+        has_baseline=a.is_baseline or b.is_baseline,
+        why_untested=found.why_untested,
+        test_source=found.test.source,
+    )
 
 
-def _entrants(group: Sequence[ScoredSplit], prefixes: dict[Run, str], uncertainty: Uncertainty) -> list[Entrant]:
+def leads_of(model: str, pairs: Iterable[Pair]) -> list[Pair]:
+    """The pairs that hold this model, each with it first."""
+    return [pair.led_by(model) for pair in pairs if model in (pair.model_a, pair.model_b)]
+
+
+def _entrants(group: Sequence[ScoredSplit], prefixes: Mapping[Results, str], uncertainty: Uncertainty) -> list[Entrant]:
     """The users' models, then the baselines. One that several runs share enters once, under its plain label."""
     own: list[Entrant] = []
     baselines: dict[str, Entrant] = {}
     for scored in group:
         for model in scored.models:
-            name, score = prefixes[scored.run] + model, scored.score(model, uncertainty)
-            if not is_baseline(scored.run, model):
+            name, score = prefixes.get(scored.results, "") + model, scored.estimate(model, uncertainty)
+            if not scored.results.manifest.is_baseline(model):
                 own.append(Entrant(name, score, False, scored.leaky))
             elif model not in baselines:
                 baselines[model] = Entrant(model, score, True, scored.leaky)
             elif not np.array_equal(baselines[model].score.by_fold, score.by_fold, equal_nan=True):
                 baselines[name] = Entrant(name, score, True, scored.leaky)
-    return [*own, *_no_lower_than_chance(baselines, group[0].largest_class(uncertainty))]
+    return [*own, *_no_lower_than_chance(baselines, group[0].largest_class(uncertainty), group[0].sign)]
 
 
-def _no_lower_than_chance(baselines: dict[str, Entrant], largest: Estimate) -> list[Entrant]:
+def _no_lower_than_chance(baselines: dict[str, Entrant], largest: Estimate, sign: int) -> list[Entrant]:
     """Any model beats a baseline that the split has driven towards 0, so the largest class stands in for it."""
-    is_tipped = "majority" in baselines and baselines["majority"].score.mean < largest.mean - TIPPED
+    is_tipped = "majority" in baselines and sign * (largest.mean - baselines["majority"].score.mean) > TIPPED
     return [
-        replace(one, score=largest, fell_to=one.score.mean) if is_tipped and one.score.mean < largest.mean else one
+        replace(one, score=largest, fell_to=one.score.mean)
+        if is_tipped and sign * (largest.mean - one.score.mean) > 0
+        else one
         for one in baselines.values()
     ]
 
 
-def _pairs(entrants: list[Entrant]) -> list[tuple[Entrant, Entrant]]:
+def _pairs(entrants: list[Entrant], scored: ScoredSplit) -> list[tuple[Entrant, Entrant]]:
     pairs = combinations(entrants, 2)
     if len(entrants) <= MOST_MODELS_FOR_ALL_PAIRS:
         return list(pairs)
-    best = leader(entrants)
+    best = max(
+        entrants, key=lambda one: (not one.is_baseline, np.nan_to_num(scored.sign * one.score.mean, nan=-np.inf))
+    )
     return [(a, b) for a, b in pairs if b.is_baseline or best is a or best is b]
-
-
-def leader(entrants: Sequence[Entrant]) -> Entrant:
-    """The best of the users' models; a baseline only where there is no other."""
-    return max(entrants, key=lambda one: (not one.is_baseline, np.nan_to_num(one.score.mean, nan=-np.inf)))

@@ -1,20 +1,17 @@
 """The strict version of a leaky split, and how much the leak adds to each score."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 
 from stressbench.components.splits import Split, splits
 from stressbench.components.splits.folds import Unit, count_units, safe_unit
-from stressbench.components.splits.standard import Holdout, KFold, Predefined
+from stressbench.engine.manifest import Manifest
 from stressbench.engine.plan import Plan
+from stressbench.evaluation.evaluated_run import EvaluatedRun
+from stressbench.evaluation.records import Inflation, Verdict
 from stressbench.evaluation.sentences import with_interval
-from stressbench.evaluation.summary import best_model, is_baseline
-from stressbench.runs.run import Run
 
-COLUMNS = ["model", "metric", "split", "strict_split", "leaky_mean", "strict_mean", "ci_low", "ci_high", "inflation"]
-MOST_FOLDS = 10
 _STRICTLY: dict[Unit, str] = {
     "subject": "on new people",
     "time": "on separate blocks of time",
@@ -40,54 +37,36 @@ def with_strict_versions(plan: Plan, leaky: Collection[str]) -> tuple[dict[str, 
 
 
 def _strict_version(plan: Plan, split: str) -> Split | None:
-    """Cross-validation that trains on about as much, and keeps whole all that the dataset can tell apart.
-
-    A single hold-out would rest on a handful of people, so each takes a turn.
-    """
-    dataset, leaky = plan.dataset, plan.experiment.split_variants[split].component
-    unit = safe_unit(dataset)
-    units = count_units(dataset, np.arange(len(dataset)), unit)
-    if unit == "row" or units < 2:
+    """A split that keeps whole all that the dataset can tell apart."""
+    unit = safe_unit(plan.dataset)
+    count = count_units(plan.dataset, np.arange(len(plan.dataset)), unit)
+    if unit == "row" or count < 2:
         return None
-    if leaky.type == "personalised":
-        return splits.parse("loso")
-    if isinstance(leaky, Predefined):
-        return KFold(folds=min(KFold().folds, units))
-    if leaky.by != "row":
-        return None
-    if isinstance(leaky, Holdout):
-        return KFold(folds=min(max(round(1 / leaky.test_size), 2), MOST_FOLDS, units))
-    changes: dict[str, object] = {"by": "auto"}
-    if isinstance(leaky, KFold):
-        changes |= {"folds": min(leaky.folds, units), "repeats": 1 if unit == "time" else leaky.repeats}
-    return leaky.updated(changes)
+    written = plan.experiment.split_variants[split].component.strict_version(unit, count)
+    return splits.parse(written) if written else None
 
 
-def measure_inflation(run: Run) -> pd.DataFrame:
-    """Each of the user's models on each leaky split and on its strict version, whose interval is given."""
-    metric = run.manifest.metrics[0]
-    scores = {(row.model, row.split): row for row in run.summary[run.summary["metric"] == metric].itertuples()}
-    rows = []
-    for split, strict in (run.manifest.strict_splits or {}).items():
-        for model in run.manifest.models:
-            if (model, split) in scores and (model, strict) in scores and not is_baseline(run, model):
-                leaky, clean = scores[model, split], scores[model, strict]
-                figures = [leaky.mean, clean.mean, clean.ci_low, clean.ci_high, leaky.mean - clean.mean]
-                rows.append([model, metric, split, strict, *figures])
-    return pd.DataFrame(rows, columns=COLUMNS)
+def measure_inflation(manifest: Manifest, verdicts: Sequence[Verdict]) -> Iterator[Inflation]:
+    """Each of the user's models on each leaky split and on its strict version."""
+    by_split = {verdict.split: verdict for verdict in verdicts}
+    for split, strict in (manifest.strict_splits or {}).items():
+        for leaky in by_split[split].ranking if {split, strict} <= by_split.keys() else ():
+            if clean := by_split[strict].scores.get(leaky.model):
+                figures = leaky.value, clean.value, clean.ci_low, clean.ci_high, leaky.value - clean.value
+                yield Inflation(leaky.model, leaky.metric, split, strict, *figures)
 
 
-def inflation_sentences(run: Run) -> list[str]:
+def inflation_sentences(run: EvaluatedRun) -> list[str]:
     """One for each leaky split, on the model that leads there."""
-    sentences, table = [], run.inflation
+    sentences = []
     for split in (split for split in run.manifest.splits if split in run.leaky_splits):
         if split not in (run.manifest.strict_splits or {}):
             if split not in (run.manifest.strict_splits or {}).values():
                 sentences.append(f"{split}: no stricter split can be made. Name the `subject` column, or the `time`.")
             continue
-        for row in table[(table["split"] == split) & (table["model"] == best_model(run, split))].itertuples():
+        for row in [row for row in run.evaluation.inflation if row.split == split][:1]:
             loosely = "by row" if run.manifest.splits[split].unit == "row" else "as configured"
-            caveat = ", which is still leaky" * (row.strict_split in run.leaky_splits)
+            caveat = ", which is still leaky" if row.strict_split in run.leaky_splits else ""
             sentences.append(
                 f"{split}: {row.model} scores {row.metric} {row.leaky_mean:z.3f} {loosely}, "
                 f"{with_interval(row.strict_mean, row.ci_low, row.ci_high)} "

@@ -25,7 +25,7 @@ def overview(dataset: Dataset, seed: int) -> dict[str, pd.DataFrame]:
     width = sum(column.width for column in dataset.columns)
     size = min(len(dataset), SAMPLE_ROWS, max(SAMPLE_CELLS // width, 50))
     rows = np.random.default_rng(seed).choice(len(dataset), size, replace=False)
-    columns, labels = {column.name: column for column in dataset.columns}, dataset.labels.codes[rows]
+    columns, labels = {column.name: column for column in dataset.columns}, dataset.strata[rows]
     features = Preprocess(impute="mean").encode(dataset.columns, rows)
     values = make_matrix(features, columns, rows)
     varying = np.flatnonzero(np.ptp(values, axis=0) > 0)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from stressbench.engine.manifest import DatasetRecord
-from stressbench.evaluation.summary import ScoredSplit
-from stressbench.runs.run import Run
+from stressbench.engine.results import Results
+from stressbench.evaluation.scoring import ScoredSplit
 
 
 class Pairing:
-    def __init__(self, runs: Sequence[Run]) -> None:
+    def __init__(self, runs: Sequence[Results]) -> None:
         # One run stands for each dataset. A run with all features joins two that have none in common.
         self.dataset_of = {run: run for run in runs}
         for a, b in combinations(runs, 2):
@@ -19,16 +19,16 @@ class Pairing:
 
     def key(self, scored: ScoredSplit) -> tuple[object, ...]:
         """Equal for splits that can be paired."""
-        uses_positive = scored.metric.needs_positive or scored.metric.type == "roc_auc"
-        positive = scored.run.manifest.dataset.positive if uses_positive else None
-        return self.dataset_of[scored.run], _folds(scored), positive
+        uses_positive = scored.metric.needs_positive or scored.metric.uses_positive
+        positive = scored.results.manifest.dataset.positive if uses_positive else None
+        return self.dataset_of[scored.results], _folds(scored), positive
 
     def obstacle(self, a: ScoredSplit, b: ScoredSplit) -> str:
         """Why two splits have different keys."""
-        first, second = a.run.manifest.dataset, b.run.manifest.dataset
+        first, second = a.results.manifest.dataset, b.results.manifest.dataset
         if first.rows_hash != second.rows_hash:
             return "the runs have different rows or labels"
-        if self.dataset_of[a.run] is not self.dataset_of[b.run]:
+        if self.dataset_of[a.results] is not self.dataset_of[b.results]:
             return "the runs have the same labels, but no table or feature in common to show that the rows are the same"
         if _folds(a) == _folds(b):
             return "the runs have different positive classes"
@@ -52,11 +52,11 @@ def _hold_the_same_rows(a: DatasetRecord, b: DatasetRecord) -> bool:
 
 
 def _folds(scored: ScoredSplit) -> str:
-    return scored.run.manifest.splits[scored.split].folds_hash
+    return scored.results.manifest.splits[scored.split].folds_hash
 
 
 def _recipe(scored: ScoredSplit) -> tuple[object, ...]:
     """All that decides the folds of given rows, but for the features."""
-    config, split = scored.run.config, scored.run.manifest.splits[scored.split]
-    clock = [config["dataset"].get(key) for key in ("time", "window")]
-    return scored.run.manifest.seed, config["splits"][split.origin], split.sweep, clock
+    config, split = scored.results.manifest.config, scored.results.manifest.splits[scored.split]
+    clock = [config.dataset.get(key) for key in ("time", "window")]
+    return scored.results.manifest.seed, config.splits[split.origin], split.sweep, clock

@@ -1,5 +1,6 @@
 """A permutation test against chance: the whole experiment again, on labels that cannot follow from the signal."""
 
+from collections.abc import Collection, Iterator
 from contextvars import Context
 from dataclasses import replace
 
@@ -9,14 +10,12 @@ import pandas as pd
 from stressbench import progress
 from stressbench.arrays import Labels
 from stressbench.cache import Cache, derive_seed
-from stressbench.components.metrics import Answers
-from stressbench.components.models.baselines import BASELINES
 from stressbench.datasets.dataset import Dataset
 from stressbench.engine.execute import Executor, Workers
-from stressbench.engine.plan import Plan
-from stressbench.runs.run import Run
-
-COLUMNS = ["model", "split", "metric", "pooled", "chance", "chance_high", "permutations", "p", "leaky"]
+from stressbench.engine.plan import Plan, make_folds
+from stressbench.engine.results import Results
+from stressbench.evaluation.records import PermutationTest
+from stressbench.targets.answers import Prediction
 
 
 def permuted_labels(dataset: Dataset, rng: np.random.Generator) -> Labels:
@@ -25,7 +24,7 @@ def permuted_labels(dataset: Dataset, rng: np.random.Generator) -> Labels:
     Subjects with one label swap it among themselves. Any other's labels are rotated in time, since shuffling
     would break up the phases that make neighbouring windows alike. Copies of a row count as one subject.
     """
-    labels = dataset.labels.codes
+    labels = dataset.labels
     if dataset.subjects:
         groups = dataset.subjects.codes
     elif dataset.time is not None:
@@ -46,32 +45,33 @@ def permuted_labels(dataset: Dataset, rng: np.random.Generator) -> Labels:
     return permuted
 
 
-def against_chance(plan: Plan, run: Run, workers: Workers) -> pd.DataFrame:
+def against_chance(plan: Plan, results: Results, leaky: Collection[str], workers: Workers) -> Iterator[PermutationTest]:
     """How often each model's pooled score is reached on permuted labels, with selection and search redone."""
-    experiment, metric = plan.experiment, run.manifest.metrics[0]
-    plan = replace(plan, models={label: m for label, m in plan.models.items() if m.type not in BASELINES})
+    experiment, metric = plan.experiment, plan.experiment.metrics[0]
+    plan = replace(plan, models={label: m for label, m in plan.models.items() if not m.baseline})
     draws = []
     with progress.track("Permuting", experiment.permutations) as advance:
         for number in range(experiment.permutations):
             # A context of its own has no display, which keeps each run's bars out of this one.
             draws.append(Context().run(_pooled_scores, _permuted(plan, number), workers))
             advance(1)
-    rows = []
-    for own in run.summary[run.summary["metric"] == metric].itertuples():
-        chance = pd.Series([draw.get((own.model, own.split)) for draw in draws], dtype=float).dropna()
-        if len(chance) and not pd.isna(own.pooled):
-            p = (1 + (chance.round(12) >= round(own.pooled, 12)).sum()) / (1 + len(chance))
-            place = [own.model, own.split, metric, own.pooled]
-            rows.append([*place, chance.mean(), chance.quantile(0.95), len(chance), p, own.leaky])
-    return pd.DataFrame(rows, columns=COLUMNS)
+    sign = metric.sign(plan.dataset.target)
+    for (model, split), held_out in results.held_out.items():
+        chance = sign * pd.Series([draw.get((model, split)) for draw in draws], dtype=float).dropna()
+        if len(chance) and not np.isnan(own := metric.score(held_out.answers)):
+            p = (1 + (chance.round(12) >= round(sign * own, 12)).sum()) / (1 + len(chance))
+            figures = own, sign * chance.mean(), sign * chance.quantile(0.95)
+            yield PermutationTest(model, split, metric.type, *figures, len(chance), p, split in leaky)
 
 
 def _permuted(plan: Plan, number: int) -> Plan:
     seed = plan.experiment.seed
     codes = permuted_labels(plan.dataset, np.random.default_rng(derive_seed(seed, "permutation", number)))
-    dataset = replace(plan.dataset, labels=replace(plan.dataset.labels, codes=codes))
+    dataset = replace(plan.dataset, labels=codes)
     # Folds are stratified by the labels, so they are dealt again.
-    splits = {label: split.component.make(dataset, seed) for label, split in plan.experiment.split_variants.items()}
+    splits = {
+        label: make_folds(split.component, dataset, seed) for label, split in plan.experiment.split_variants.items()
+    }
     return replace(plan, dataset=dataset, splits=splits)
 
 
@@ -88,13 +88,10 @@ def _pooled_scores(plan: Plan, workers: Workers) -> dict[tuple[str, str], float]
     fits = executor.execute()
     scores = {}
     for split, folds in plan.splits.items():
-        true = data.labels.codes[np.concatenate([fold.test for fold in folds])]
+        true = data.labels[np.concatenate([fold.test for fold in folds])]
         for model in plan.models:
             made = [prediction for fold in folds if (prediction := fits[model, fold].outcome.prediction)]
             if len(made) == len(folds):
-                predicted = np.concatenate([prediction.labels for prediction in made])
-                by_class = [own for prediction in made if (own := prediction.scores) is not None]
-                stacked = np.concatenate(by_class) if len(by_class) == len(made) else None
-                answers = Answers(true, predicted, stacked, len(data.classes), data.positive)
+                answers = data.target.answers(true, Prediction.joined(made))
                 scores[model, split] = plan.experiment.metrics[0].score(answers)
     return scores

@@ -1,39 +1,17 @@
 """Hold a run against a paper's figures."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from collections.abc import Collection, Iterator, Sequence
 
-from stressbench.config.experiment import Figure, Reproduction
-from stressbench.evaluation.expectations import measured
-from stressbench.runs.run import Run
-
-Verdict: TypeAlias = Literal["reproduced", "not reproduced", "stand-in data", "no result"]
+from stressbench.config.experiment import Figure
+from stressbench.engine.manifest import Manifest
+from stressbench.evaluation.records import Agreement, Claim, Score
 
 # Papers round to two or three places, and on large tables an interval is narrower than that.
 CLOSE_ENOUGH = 0.01
 
 
-@dataclass(frozen=True)
-class Claim:
-    paper: str
-    config: str
-    model: str
-    split: str
-    metric: str
-    statistic: str
-    published: float
-    ours: float
-    ci_low: float
-    ci_high: float
-    leaky: bool
-    strict_model: str
-    strict_split: str | None
-    strict: float
-    verdict: Verdict
-
-
-def verdict(published: float, ours: float, low: float, high: float, stand_in: bool) -> Verdict:
+def verdict(published: float, ours: float, low: float, high: float, stand_in: bool) -> Agreement:
     if math.isnan(ours):
         return "no result"
     if stand_in:
@@ -42,42 +20,42 @@ def verdict(published: float, ours: float, low: float, high: float, stand_in: bo
     return "reproduced" if agrees else "not reproduced"
 
 
-def claims(run: Run) -> list[Claim]:
-    settings = Reproduction(**run.config["reproduction"])
-    stand_in = settings.stand_in or run.manifest.dataset.about.simulated
-    intervals = run.summary.set_index(["model", "split", "metric"])
-    found = []
-    for figure in (Figure(**written) for written in run.config["published"]):
-        place, ours = (figure.model, figure.split, figure.metric), measured(run.summary, figure)
+def _score_for(scores: Sequence[Score], figure: Figure) -> Score | None:
+    place = figure.model, figure.split, figure.metric
+    return next((score for score in scores if (score.model, score.split, score.metric) == place), None)
+
+
+def measured(scores: Sequence[Score], figure: Figure) -> float:
+    """Our value for a figure; NaN where the model failed or the metric is undefined."""
+    return getattr(_score_for(scores, figure), figure.statistic, math.nan)
+
+
+def claims(manifest: Manifest, scores: Sequence[Score], leaky: Collection[str]) -> Iterator[Claim]:
+    settings = manifest.config.reproduction
+    stand_in = settings.stand_in or manifest.dataset.about.simulated
+    for figure in manifest.config.published:
+        ours, score = measured(scores, figure), _score_for(scores, figure)
         # The interval is that of the mean.
-        has_interval = figure.statistic == "mean" and place in intervals.index
-        low, high = intervals.loc[place, ["ci_low", "ci_high"]] if has_interval else (math.nan, math.nan)
-        model, split = settings.strict_models.get(figure.model, figure.model), _strict_split(run, settings, figure)
-        # The best of several folds is no strict estimate, whatever the split.
+        low, high = (score.ci_low, score.ci_high) if score and figure.statistic == "mean" else (math.nan, math.nan)
+        others = [score.split for score in scores if score.split != figure.split]
+        candidates = [settings.strict_split] if settings.strict_split else [*others, figure.split]
+        # A leaky split is never shown as strict, even where the config names it.
+        split = next((split for split in candidates if split not in leaky), None)
+        model = settings.strict_models.get(figure.model, figure.model)
+        # The best of several folds is not a strict estimate, whatever the split.
         statistic = "pooled" if figure.statistic == "pooled" else "mean"
         strict = figure.model_copy(update={"model": model, "split": split, "statistic": statistic})
-        found.append(
-            Claim(
-                settings.paper or run.name,
-                run.name,
-                *place,
-                statistic=figure.statistic,
-                published=figure.value,
-                ours=ours,
-                ci_low=low,
-                ci_high=high,
-                leaky=figure.split in run.leaky_splits,
-                strict_model=model,
-                strict_split=split,
-                strict=measured(run.summary, strict) if split else math.nan,
-                verdict=verdict(figure.value, ours, low, high, stand_in),
-            )
+        yield Claim(
+            paper=settings.paper or manifest.name,
+            config=manifest.name,
+            **figure.model_dump(exclude={"value"}),
+            published=figure.value,
+            ours=ours,
+            ci_low=low,
+            ci_high=high,
+            leaky=figure.split in leaky,
+            strict_model=model,
+            strict_split=split,
+            strict=measured(scores, strict),
+            verdict=verdict(figure.value, ours, low, high, stand_in),
         )
-    return found
-
-
-def _strict_split(run: Run, settings: Reproduction, figure: Figure) -> str | None:
-    """A leaky split is never shown as strict, even where the config names it."""
-    splits = [split for split in dict.fromkeys(run.summary["split"]) if split != figure.split]
-    candidates = [settings.strict_split] if settings.strict_split else [*splits, figure.split]
-    return next((split for split in candidates if split not in run.leaky_splits), None)

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from stressbench.runs.run import Run
+from stressbench.engine.results import Results
 
 
-def selection(run: Run, model: str, split: str) -> pd.DataFrame | None:
+def selection(run: Results, model: str, split: str) -> pd.DataFrame | None:
     """By column, best first: the mean `score` with its range, the mean `rank`, and the share of folds `selected`."""
     rankings = run.detail("rankings")
     if rankings is None:

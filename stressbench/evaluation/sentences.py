@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from stressbench.evaluation.significance import ALPHA, IDENTICAL, Difference
+from stressbench.evaluation.records import ALPHA
+from stressbench.evaluation.significance import IDENTICAL, Difference
 
 LEAKY_CAVEAT = "on a leaky split, which gives no estimate for new people"
 
@@ -12,12 +13,12 @@ def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def interval(low: float, high: float) -> str:
+def confidence_interval(low: float, high: float) -> str:
     return f"95% CI {low:z.3f} to {high:z.3f}"
 
 
 def with_interval(value: float, low: float, high: float) -> str:
-    return f"{value:z.3f}" if math.isnan(low) else f"{value:z.3f} ({interval(low, high)})"
+    return f"{value:z.3f}" if math.isnan(low) else f"{value:z.3f} ({confidence_interval(low, high)})"
 
 
 def comparison_sentence(
@@ -26,29 +27,29 @@ def comparison_sentence(
     found: Difference,
     p_holm: float,
     metric: str,
+    sign: int,
     leaky: bool,
     fallen: Mapping[str, float],
 ) -> str:
-    """The higher score comes first. `fallen` has the own scores of baselines that the largest class stands in for."""
-    if found.difference < 0:
+    """The better score comes first. `fallen` has the own scores of baselines that the largest class stands in for."""
+    if sign * found.difference < 0:
         names, means = names[::-1], means[::-1]
         found = found._replace(difference=-found.difference, ci_low=-found.ci_high, ci_high=-found.ci_low)
     (a, b), scores = names, f"{means[0]:z.3f} against {means[1]:z.3f}"
-    ending = f", {LEAKY_CAVEAT}" * leaky
+    ending = f", {LEAKY_CAVEAT}" if leaky else ""
     if fallen:
         own = ", and ".join(f"{name}, which the split drove to {score:z.3f}" for name, score in fallen.items())
         ending += f"; always answering the largest class stands in for {own}"
     ending += "."
-    if found.test == IDENTICAL.test:
+    if found.why_untested == IDENTICAL.why_untested:
         return f"{a} and {b} had identical {metric} ({means[0]:z.3f}), so there is no difference to test{ending}"
     if math.isnan(found.p):
         shown = "" if math.isnan(found.difference) else f" ({scores})"
-        reason = found.test.removeprefix("none: ")
-        return f"The difference in {metric} between {a} and {b}{shown} was not tested: {reason}{ending}"
+        return f"The difference in {metric} between {a} and {b}{shown} was not tested: {found.why_untested}{ending}"
     evidence = (
-        f"{scores}; difference {found.difference:z.3f}, {interval(found.ci_low, found.ci_high)}; "
-        f"{found.test}, Holm-adjusted {p_value(p_holm)}"
+        f"{scores}; difference {found.difference:z.3f}, {confidence_interval(found.ci_low, found.ci_high)}; "
+        f"{found.test.name}, Holm-adjusted {p_value(p_holm)}"
     )
     if p_holm < ALPHA:
-        return f"{a} had higher {metric} than {b} ({evidence}){ending}"
+        return f"{a} had {'higher' if sign > 0 else 'lower'} {metric} than {b} ({evidence}){ending}"
     return f"{a} and {b} did not differ significantly in {metric} ({evidence}){ending}"

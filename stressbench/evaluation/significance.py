@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import bdtr, chdtrc, ndtri, stdtr, stdtrit
 
 from stressbench.arrays import Matrix, Vector
+from stressbench.evaluation.records import ALPHA
 
-ALPHA = 0.05
 Z = float(ndtri(1 - ALPHA / 2))
 # Scores that differ by less are equal but for rounding.
 ROUNDING = 1e-12
@@ -24,22 +24,26 @@ class Spread(NamedTuple):
         return float(stdtrit(self.freedom, 1 - ALPHA / 2) * self.error)
 
 
-class Difference(NamedTuple):
-    """A tested difference. Where no test applies, `test` is `none: ` and the reason."""
+class NamedTest(NamedTuple):
+    name: str
+    source: str = ""  # whom to cite for it
 
+
+class Difference(NamedTuple):
     difference: float
-    ci_low: float
-    ci_high: float
-    test: str
-    statistic: float
-    p: float
+    ci_low: float = np.nan
+    ci_high: float = np.nan
+    test: NamedTest = NamedTest("")
+    statistic: float = np.nan
+    p: float = np.nan
+    why_untested: str = ""
 
     @classmethod
     def untested(cls, difference: float, reason: str) -> "Difference":
-        return cls(difference, np.nan, np.nan, f"none: {reason}", np.nan, np.nan)
+        return cls(difference, why_untested=reason)
 
 
-IDENTICAL = Difference(0.0, 0.0, 0.0, "none: identical scores", 0.0, 1.0)
+IDENTICAL = Difference(0.0, 0.0, 0.0, statistic=0.0, p=1.0, why_untested="identical scores")
 
 
 def plain_spread(values: Vector) -> Spread:
@@ -62,10 +66,10 @@ def jackknife_spread(without_each: Vector, test_to_train: float) -> Spread:
     return Spread(np.sqrt(freedom * without_each.var() * (1 + test_to_train)), freedom)
 
 
-def t_test(difference: float, spread: Spread, name: str) -> Difference:
+def t_test(difference: float, spread: Spread, test: NamedTest) -> Difference:
     statistic = difference / spread.error
     p = 2 * stdtr(spread.freedom, -abs(statistic))
-    return Difference(difference, difference - spread.margin, difference + spread.margin, name, statistic, p)
+    return Difference(difference, difference - spread.margin, difference + spread.margin, test, statistic, p)
 
 
 def mcnemar(only_a: int, only_b: int, rows: int) -> Difference:
@@ -75,7 +79,7 @@ def mcnemar(only_a: int, only_b: int, rows: int) -> Difference:
     margin = Z * np.sqrt((only_a + only_b + 1) / (rows + 2) - centre**2) / np.sqrt(rows + 2)
     difference = (only_a - only_b) / rows
     low, high = min(centre - margin, difference), max(centre + margin, difference)
-    return Difference(difference, low, high, "McNemar's exact test", min(only_a, only_b), p)
+    return Difference(difference, low, high, NamedTest("McNemar's exact test", "McNemar 1947"), min(only_a, only_b), p)
 
 
 def wilson(share: float, count: int) -> tuple[float, float]:
@@ -85,7 +89,7 @@ def wilson(share: float, count: int) -> tuple[float, float]:
 
 
 def holm(p: Vector, unlisted: int = 0) -> Vector:
-    """Holm's adjustment. NaN is no test; `unlisted` tests belong to the family and count as p = 1."""
+    """Holm's adjustment. NaN stands for no test; `unlisted` tests belong to the family and count as p = 1."""
     order = np.argsort(p)
     tests = np.count_nonzero(~np.isnan(p)) + unlisted
     adjusted = np.empty(len(p))

@@ -1,5 +1,6 @@
 """From how a split was made to the interval and the test that fit it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self, TypeAlias
@@ -8,9 +9,10 @@ import numpy as np
 
 from stressbench.arrays import Labels, Mask, Rows, Vector
 from stressbench.components.metrics import CountMetric, Metric
+from stressbench.engine.results import HeldOut, Results
 from stressbench.evaluation import significance
-from stressbench.evaluation.significance import IDENTICAL, ROUNDING, Difference, Spread
-from stressbench.runs.run import HeldOut, Run
+from stressbench.evaluation.records import Finding
+from stressbench.evaluation.significance import IDENTICAL, ROUNDING, Difference, NamedTest, Spread
 
 Test: TypeAlias = Literal["auto", "paired_t", "wilcoxon"]
 #: What counts as one independent observation, from the most cautious to the least.
@@ -45,14 +47,14 @@ class Uncertainty:
     is_pooled: bool = False
 
     @classmethod
-    def of(cls, run: Run, split: str) -> Self:
-        model = next(model for model, own in run.held_out if own == split)
-        folds = run.folds_of[model, split]
-        held_out = run.held_out[model, split]
-        independent, units = _independent_units(run, split, held_out)
-        # Folds that all hold the same people say nothing about how people differ, and datasets are not drawn.
-        record = run.manifest.splits[split]
-        are_samples = not (independent == "subjects" and record.unit == "row") and record.type != "transfer"
+    def of(cls, results: Results, split: str, findings: Iterable[Finding]) -> Self:
+        model = next(model for model, own in results.held_out if own == split)
+        folds, held_out = results.folds_of[model, split], results.held_out[model, split]
+        has_overlap = any(finding.leak == "windows" and finding.split == split for finding in findings)
+        independent, units = _independent_units(results, held_out, has_overlap)
+        # Folds that all hold the same people say nothing about how people differ.
+        record = results.manifest.splits[split]
+        are_samples = record.folds_are_samples and not (independent == "subjects" and record.unit == "row")
         sizes = folds["n_train"].to_numpy(), folds["n_test"].to_numpy()
         return cls(*sizes, folds["repeat"].nunique(), independent, held_out.row, units, are_samples)
 
@@ -66,11 +68,11 @@ class Uncertainty:
         return len(self.n_test) > 1 and self.folds_are_samples
 
     @property
-    def name(self) -> str:
+    def test(self) -> NamedTest:
         if not self.uses_folds:
-            return f"jackknife t-test over {self.independent}"
+            return NamedTest(f"jackknife t-test over {self.independent}", "Efron and Stein 1981")
         is_by_person = self.independent == "subjects" and len(self.n_test) == self._n_units and self.repeats == 1
-        return f"corrected t-test over {'subjects' if is_by_person else 'folds'}"
+        return NamedTest(f"corrected t-test over {'subjects' if is_by_person else 'folds'}", "Nadeau and Bengio 2003")
 
     def by_fold(self, held_out: HeldOut, metric: Metric) -> Vector:
         return np.array([metric.score(held_out.take(fold).answers) for fold in self._folds])
@@ -85,7 +87,7 @@ class Uncertainty:
         if self.uses_folds:
             return Estimate(mean, by_fold, by_fold, None)
         without = np.array([self._without_each_group(held_out, metric, fold) for fold in self._folds])[defined]
-        is_paired_count = self.independent == "rows" and metric.type == "accuracy"
+        is_paired_count = self.independent == "rows" and metric.counts_correct_rows
         correct = held_out.answers.true == held_out.answers.predicted if is_paired_count else None
         # A fold that loses a class with a group keeps its own score, unless there is no other fold.
         filled = np.where(np.isnan(without), by_fold[defined, None], without) if len(without) > 1 else without
@@ -97,6 +99,8 @@ class Uncertainty:
         if spread is None:
             return np.nan, np.nan
         lowest, highest = metric.bounds
+        if np.isinf(highest - lowest):
+            return max(score.mean - spread.margin, lowest), min(score.mean + spread.margin, highest)
         share = (score.mean - lowest) / (highest - lowest)
         # Folds can agree by luck, or because all are perfect. Then only the count of observations is left.
         is_extreme = min(share, 1 - share) < ROUNDING
@@ -120,28 +124,30 @@ class Uncertainty:
         spread = self._spread(a.parts - b.parts)
         if spread is None:
             return Difference.untested(difference, f"too few {'folds' if self.uses_folds else self.independent}")
-        return self._t_test(difference, spread, self.name)
+        return self._t_test(difference, spread, self.test)
 
     def _test_as_asked(self, differences: Vector, test: Test) -> Difference:
         differences = differences[~np.isnan(differences)]
         if len(differences) < 2:
             return Difference.untested(differences[0] if len(differences) else np.nan, "too few folds")
-        found = self._t_test(differences.mean(), significance.plain_spread(differences), "plain paired t-test")
+        found = self._t_test(
+            differences.mean(), significance.plain_spread(differences), NamedTest("plain paired t-test")
+        )
         if test == "paired_t" or found is IDENTICAL:
             return found
         from scipy.stats import wilcoxon
 
         ranked = wilcoxon(differences.round(12))
-        return found._replace(test="Wilcoxon signed-rank test", statistic=ranked.statistic, p=ranked.pvalue)
+        return found._replace(test=NamedTest("Wilcoxon signed-rank test"), statistic=ranked.statistic, p=ranked.pvalue)
 
-    def _t_test(self, difference: float, spread: Spread, name: str) -> Difference:
+    def _t_test(self, difference: float, spread: Spread, test: NamedTest) -> Difference:
         if spread.error > ROUNDING:
-            return significance.t_test(difference, spread, name)
+            return significance.t_test(difference, spread, test)
         if abs(difference) < ROUNDING:
             return IDENTICAL
         # The same gap everywhere is not certainty: take the least error that a gap of this size can have.
         least = np.sqrt(max(abs(difference) * (1 - abs(difference)), 1 / self._n_units) / self._n_units)
-        return significance.t_test(difference, spread._replace(error=least), name)
+        return significance.t_test(difference, spread._replace(error=least), test)
 
     def _spread(self, parts: Vector) -> Spread | None:
         if self.uses_folds:
@@ -189,15 +195,15 @@ class Uncertainty:
         return int(np.count_nonzero(np.bincount(self.rows)))
 
 
-def _independent_units(run: Run, split: str, held_out: HeldOut) -> tuple[Independent, Labels]:
-    data = run.manifest.dataset
+def _independent_units(results: Results, held_out: HeldOut, has_overlap: bool) -> tuple[Independent, Labels]:
+    data = results.manifest.dataset
     if held_out.subject is not None and len(data.subjects or ()) > 1:
         return ("rows", held_out.row) if len(data.subjects or ()) == data.n_rows else ("subjects", held_out.subject)
     if held_out.time is not None:
         return "blocks of time", _blocks(held_out.time)
-    if any(finding.code == "window-overlap" and finding.split == split for finding in run.findings):
+    if has_overlap:
         return "blocks of rows", _blocks(held_out.row)
-    if (copies := run.detail("copies")) is not None:
+    if (copies := results.detail("copies")) is not None:
         return "distinct rows", copies["pattern"].to_numpy()[held_out.row]
     return "rows", held_out.row
 

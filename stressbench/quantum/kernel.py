@@ -196,5 +196,5 @@ def _angles(given: ArrayLike, name: str) -> Matrix:
         raise UserError(f"`{name}` has the shape {angles.shape}. Give it rows × features, with one feature or more.")
     if not np.isfinite(angles).all():
         row, feature = np.argwhere(~np.isfinite(angles))[0]
-        raise UserError(f"`{name}[{row}, {feature}]` is {angles[row, feature]}, which is no angle. Fill it in.")
+        raise UserError(f"`{name}[{row}, {feature}]` is {angles[row, feature]}, which is not an angle. Fill it in.")
     return angles

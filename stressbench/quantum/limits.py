@@ -27,6 +27,7 @@ def check_qubits(n_features: int, noisy: bool) -> None:
     qubits, most = count_qubits(n_features), MOST_NOISY_QUBITS if noisy else MOST_QUBITS
     if qubits > most:
         raise UserError(
-            f"{n_features:,} features need {qubits:,} qubits, and the limit{' with noise' * noisy} is {most} qubits, "
-            f"or {2 * most} features. Keep fewer, as with `selector: {{type: gini_tree, k: 12}}`."
+            f"{n_features:,} features need {qubits:,} qubits, and the limit{' with noise' if noisy else ''} "
+            f"is {most} qubits, or {2 * most} features. "
+            "Keep fewer, as with `selector: {type: gini_tree, k: 12}`."
         )

@@ -1,1 +1,1 @@
-"""From device exports and a sheet of phases to a table of labelled windows."""
+"""One pipeline from a raw recording to rows, for training and `predict`: read, window, compute, normalise, label."""

@@ -1,16 +1,12 @@
-"""Report a damaged recording file in a few lines."""
+"""Refuse a recording's file that a crash has filled with zeros."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from pathlib import Path
 
 from stressbench.errors import UserError
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 # No encoding of text has this many zero bytes in a row.
 ZEROS = bytes(8)
-QUOTED_ENDS = 30  # characters kept at each end of a long quotation
-_QUOTED = re.compile(r"""(?<!\w)('(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*")""")
 
 
 def refuse_zero_filled(content: bytes, name: object) -> None:
@@ -23,16 +19,6 @@ def refuse_zero_filled(content: bytes, name: object) -> None:
         )
 
 
-@contextmanager
-def quoting_briefly() -> Iterator[None]:
-    """Shorten what the errors raised inside quote. In a damaged file, one cell can be as long as the file."""
-    try:
-        yield
-    except UserError as error:
-        error.args = (_QUOTED.sub(_shortened, str(error)),)
-        raise
-
-
-def _shortened(quoted: re.Match[str]) -> str:
-    text = quoted[0]
-    return text if len(text) <= 3 * QUOTED_ENDS else f"{text[:QUOTED_ENDS]}...{text[-QUOTED_ENDS:]}"
+def refuse_zero_filled_file(path: Path) -> None:
+    if path.suffix.lower() in TEXT_SUFFIXES:
+        refuse_zero_filled(path.read_bytes(), path)

@@ -1,24 +1,53 @@
-"""Express a recording's features against that person's own values. No label is read."""
+"""Normalisers express a recording's features against that person's own values. No label is read."""
 
-from typing import Annotated, Any, Literal, Self
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field
 
-from stressbench.errors import UserError
-from stressbench.settings import Name, OneOrMore, Settings, reject
+from stressbench.errors import UserError, under
+from stressbench.recordings.phases import Phase
+from stressbench.registry import Component, Registry
+from stressbench.settings import Name, OneOrMore, reject
+from stressbench.tables.names import find
 
 FEWEST_WINDOWS = 3
 # A spread below this share of the mean is rounding, in a feature that did not change.
 FLAT = 1e-7
 
 
-class Normalisation(Settings):
-    """Turn each feature into a z-score, named with `_z` at its end."""
+class Normaliser(Component):
+    key_noun = "key"
+    #: Whether it looks at later samples, as no device could.
+    uses_test_data: ClassVar[bool] = False
+    #: The unit of the columns that it adds.
+    unit: ClassVar[str] = ""
 
-    type: Literal["rest", "trailing", "whole_recording"]
-    """What to compare with: a rest period, the recent past, or the whole recording, which includes test data."""
+    @abstractmethod
+    def apply(self, features: pd.DataFrame, window: float, phases: Sequence[Phase[float]] | None) -> pd.DataFrame:
+        """`features` is indexed by the windows' ends, and it may drop windows. `predict` knows no phases."""
+
+    @property
+    def needs(self) -> str:
+        """What it takes to normalise a window, as in `the past 20 minutes`."""
+        return ""
+
+    def check(self, window: float, step: float) -> None:
+        """Reject settings that cannot work with these windows."""
+
+
+normalisers: Registry[Normaliser] = Registry("normaliser", __name__)
+
+
+class ZScore(Normaliser):
+    """Each feature becomes a z-score, named with `_z` at its end."""
+
+    unit = "z-score"
+    usual_minutes: ClassVar[float] = 0
+
     minutes: Annotated[OneOrMore[Annotated[float, Field(gt=0, le=10_000)]], Field(max_length=5)] = []
     """The length of the rest period (5 by default) or of the past (20). Several pasts give `_z10`, `_z20`."""
     phase: Name | None = None
@@ -28,50 +57,98 @@ class Normalisation(Settings):
 
     @property
     def lengths(self) -> list[float]:
-        return sorted(set(self.minutes)) or [5 if self.type == "rest" else 20]
+        return sorted(set(self.minutes)) or [self.usual_minutes]
 
-    @property
-    def seconds(self) -> float:
-        return 60 * self.lengths[-1]
+    def check(self, window: float, step: float) -> None:
+        if self.phase is not None:
+            reject("only `type: rest` takes a phase. Remove it.", "normalise", "phase")
+
+    def _require(self, seconds: float) -> None:
+        if 60 * self.lengths[0] < seconds:
+            fix = f"Give it {seconds / 60:.2g} `minutes` or more."
+            reject(f"this holds under {FEWEST_WINDOWS} windows. {fix}", "normalise")
+
+    def _scored(self, features: pd.DataFrame, references: Mapping[str, Any]) -> pd.DataFrame:
+        scores = [_z_scores(features, reference).add_suffix(suffix) for suffix, reference in references.items()]
+        return pd.concat([features, *scores] if self.keep_raw else scores, axis=1)
+
+
+@normalisers.register("rest")
+class Rest(ZScore):
+    """Z-scores against a rest period. Windows that begin before it is over are dropped."""
+
+    usual_minutes = 5
 
     @property
     def needs(self) -> str:
-        minutes = f"{self.seconds / 60:g} minutes"
-        return {
-            "rest": f"{minutes} of rest before the first scored window",
-            "trailing": f"the past {minutes}, or as much of them as there is",
-            "whole_recording": "the whole recording, test windows and later ones included",
-        }[self.type]
+        return f"{self.lengths[0]:g} minutes of rest before the first scored window"
 
-    @model_validator(mode="after")
-    def _check_keys_apply(self) -> Self:
-        if self.phase is not None and self.type != "rest":
-            reject("only `type: rest` takes a phase. Remove it.", "phase")
-        if self.minutes and self.type == "whole_recording":
-            reject("`whole_recording` has no length. Remove it.", "minutes")
-        if len(self.lengths) > 1 and self.type == "rest":
-            reject("a rest period has one length. Keep one.", "minutes")
-        return self
+    def check(self, window: float, step: float) -> None:
+        if len(self.lengths) > 1:
+            reject("a rest period has one length. Keep one.", "normalise", "minutes")
+        self._require((FEWEST_WINDOWS - 1) * step + window)
 
-    def apply(self, features: pd.DataFrame, window: float, rest_start: float = 0) -> pd.DataFrame:
-        """`features` is indexed by the windows' ends. Windows that begin before a rest period is over are dropped."""
-        scores = {}
-        if self.type == "trailing":
-            for minutes in self.lengths:
-                suffix = f"_z{minutes:g}" if len(self.lengths) > 1 else "_z"
-                scores[suffix] = _z_scores(features, _past(features, 60 * minutes))
-        elif self.type == "rest":
-            starts, rest_end = features.index - window, rest_start + self.seconds
-            rest = features[(starts >= rest_start) & (features.index <= rest_end)]
-            if len(rest) < FEWEST_WINDOWS:
-                problem = f"the rest period holds {len(rest)} windows, and needs {FEWEST_WINDOWS}."
-                raise UserError(f"{problem} Make it longer.", at=("normalise",))
-            features = features[starts >= rest_end]
-            scores["_z"] = _z_scores(features, rest)
-        else:
-            scores["_z"] = _z_scores(features, features)
-        raw = [features] if self.keep_raw else []
-        return pd.concat([*raw, *(table.add_suffix(suffix) for suffix, table in scores.items())], axis=1)
+    def apply(self, features: pd.DataFrame, window: float, phases: Sequence[Phase[float]] | None) -> pd.DataFrame:
+        start, starts = self._start(phases), features.index - window
+        end = start + 60 * self.lengths[0]
+        rest = features[(starts >= start) & (features.index <= end)]
+        if len(rest) < FEWEST_WINDOWS:
+            problem = f"the rest period holds {len(rest)} windows, and needs {FEWEST_WINDOWS}."
+            raise UserError(f"{problem} Make it longer.", at=("normalise",))
+        return self._scored(features[starts >= end], {"_z": rest})
+
+    def _start(self, phases: Sequence[Phase[float]] | None) -> float:
+        if self.phase is None:
+            return 0
+        if phases is None:
+            raise UserError(
+                f"the features are normalised by the phase {self.phase!r}, which a recording alone does "
+                "not show. Train with a `normalise` that has no `phase`."
+            )
+        with under("normalise", "phase"):
+            rest = phases[find("phase", self.phase, [phase.label for phase in phases])]
+            if (minutes := (rest.end - rest.start) / 60) < self.lengths[0]:
+                raise UserError(f"this phase lasts {minutes:.1f} minutes. Give `normalise` fewer `minutes`.")
+        return rest.start
+
+
+@normalisers.register("trailing")
+class Trailing(ZScore):
+    """Z-scores against the recent past."""
+
+    usual_minutes = 20
+
+    @property
+    def needs(self) -> str:
+        return f"the past {self.lengths[-1]:g} minutes, or as much of them as there is"
+
+    def check(self, window: float, step: float) -> None:
+        super().check(window, step)
+        self._require((FEWEST_WINDOWS - 1) * step)
+
+    def apply(self, features: pd.DataFrame, window: float, phases: Sequence[Phase[float]] | None) -> pd.DataFrame:
+        suffixes = [f"_z{minutes:g}" for minutes in self.lengths] if len(self.lengths) > 1 else ["_z"]
+        pasts = (_past(features, 60 * minutes) for minutes in self.lengths)
+        return self._scored(features, dict(zip(suffixes, pasts, strict=True)))
+
+
+@normalisers.register("whole_recording")
+class WholeRecording(ZScore):
+    """Z-scores against the whole recording, which includes test data."""
+
+    uses_test_data = True
+
+    @property
+    def needs(self) -> str:
+        return "the whole recording, test windows and later ones included"
+
+    def check(self, window: float, step: float) -> None:
+        super().check(window, step)
+        if self.minutes:
+            reject("`whole_recording` has no length. Remove it.", "normalise", "minutes")
+
+    def apply(self, features: pd.DataFrame, window: float, phases: Sequence[Phase[float]] | None) -> pd.DataFrame:
+        return self._scored(features, {"_z": features})
 
 
 def _z_scores(features: pd.DataFrame, reference: Any) -> pd.DataFrame:
@@ -88,17 +165,3 @@ def averaged(features: pd.DataFrame, seconds: float) -> pd.DataFrame:
 def _past(features: pd.DataFrame, seconds: float) -> Any:
     ends = pd.to_timedelta(np.round(features.index * 1e6).astype("int64"), unit="us")
     return features.set_axis(ends).rolling(pd.Timedelta(seconds=seconds), closed="both")
-
-
-def _from_name(written: Any) -> Any:
-    if isinstance(written, str):
-        return None if written.lower() == "none" else {"type": written}
-    return written
-
-
-AnyNormaliser = Annotated[
-    Normalisation | None,
-    BeforeValidator(
-        _from_name, json_schema_input_type=Normalisation | Literal["rest", "trailing", "whole_recording", "none"] | None
-    ),
-]

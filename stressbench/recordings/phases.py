@@ -1,131 +1,49 @@
-"""A protocol's phases, and the sheet that lists them."""
+"""A protocol's phases, and where they lie on a recording's clock."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import pairwise
-from pathlib import Path
-from typing import TypeAlias
+from typing import Annotated, Any, Generic, TypeAlias, TypeVar
+from zoneinfo import available_timezones
 
+import numpy as np
 import pandas as pd
+from pydantic import AfterValidator
 
-from stressbench.datasets.source import LONGEST_ELAPSED_S
-from stressbench.errors import UserError, listed
-from stressbench.recordings.damage import quoting_briefly
-from stressbench.recordings.readers.timestamped import is_clock_time
-from stressbench.settings import Cell
-from stressbench.tables import cells, datetimes
-from stressbench.tables.names import plain
-from stressbench.tables.reading import read_table
+from stressbench.arrays import Labels
+from stressbench.errors import UserError, unknown
+from stressbench.settings import Cell, reject
+from stressbench.signals.recording import Windows
 
 #: Seconds since the recording's start, a timestamp, or a time of day.
 Time: TypeAlias = float | datetime | time
+When = TypeVar("When", bound=Time)
 
-HEADINGS = {
-    "subject": ["subject", "participant", "subject id", "participant id", "id"],
-    "visit": ["visit", "session"],
-    "start": ["start", "start time", "start s", "begin", "from"],
-    "end": ["end", "end time", "end s", "stop", "to"],
-    "label": ["label", "phase", "condition"],
-}
 # Clocks and hand-written times disagree by this much without anything being wrong.
 SLACK_S = 5
 
 
-@dataclass(frozen=True)
-class Phase:
-    label: Cell
-    start: Time
-    end: Time
-    place: str  # where it is written
+def _known_zone(name: str) -> str:
+    zones = {zone.casefold(): zone for zone in sorted(available_timezones())}
+    return zones.get(name.casefold()) or reject(unknown("time zone", name, zones.values()))
+
+
+#: The name of a time zone, in any letter case.
+Zone: TypeAlias = Annotated[str, AfterValidator(_known_zone)]
 
 
 @dataclass(frozen=True)
-class Span:
-    """A phase on its recording's clock."""
-
+class Phase(Generic[When]):
     label: Cell
-    start: float
-    end: float
-
-
-@quoting_briefly()
-def read_phases(path: Path, sheet: str | None, zone: str | None) -> dict[tuple[Cell, Cell | None], list[Phase]]:
-    """The phases of each subject and visit."""
-    table = read_table(path, sheet)
-    columns = _columns(table, path)
-
-    def place(row: int) -> str:
-        return f"{path.name}, row {row}"
-
-    if table.empty:
-        raise UserError(f"{path.name} lists no phases. Add a row for each.")
-    for role, column in columns.items():
-        if column.isna().any():
-            raise UserError(f"{place(column.isna().idxmax())}: the {role} is empty. Fill it in on every row.")
-    subjects, labels = _names(columns["subject"]), _names(columns["label"])
-    visits = _names(columns["visit"]) if "visit" in columns else [None] * len(table)
-    # Read as one column, each date helps to tell the others' days from their months.
-    times = _times(pd.concat([columns["start"], columns["end"]]).rename("start or end"), place, zone)
-    phases = defaultdict(list)
-    for at, row in enumerate(table.index):
-        phases[subjects[at], visits[at]].append(Phase(labels[at], times[at], times[len(table) + at], place(row)))
-    return dict(phases)
-
-
-def _columns(table: pd.DataFrame, path: Path) -> dict[str, pd.Series]:
-    written = {" ".join(plain(name).translate(str.maketrans("_()[]", "     ")).split()): name for name in table}
-    columns = {}
-    for role, headings in HEADINGS.items():
-        if heading := next((heading for heading in headings if heading in written), None):
-            columns[role] = table[written[heading]]
-        elif role != "visit":
-            raise UserError(
-                f"{path.name} has no column {role!r}, only {listed(table)}. It needs subject, start, end and label."
-            )
-    return columns
-
-
-def _names(column: pd.Series) -> list[Cell]:
-    coded = cells.as_coded(column)
-    return [coded.names[code] for code in coded.codes]
-
-
-def _times(column: pd.Series, place: datetimes.Place, zone: str | None) -> list[Time]:
-    seconds = pd.to_numeric(column.astype("str"), errors="coerce")
-    if seconds.notna().mean() >= 0.5:
-        if (unread := ~(seconds.abs() < 1e10)).any():
-            raise UserError(f"{_cell(column, unread, place)} is no number of seconds. Write all times alike.")
-        return [pd.Timestamp(s, unit="s", tz="UTC") if s > LONGEST_ELAPSED_S else float(s) for s in seconds]
-    stamps = datetimes.as_moments("2000-01-01 " + column.astype("str") if is_clock_time(column) else column, place)
-    if is_clock_time(column):
-        if zone is None or stamps.dt.tz is not None:
-            raise UserError(
-                f"{_cell(column, column.notna(), place)} could be a time of day or time since the start. "
-                "Write seconds since the start, or name the `timezone` of these times of day."
-            )
-        return list(stamps.dt.time)
-    if stamps.dt.tz is None:
-        if zone is None:
-            raise UserError(
-                f"{_cell(column, column.notna(), place)} has no time zone, so the labels could be hours off. "
-                "Add one, as in 2024-03-01 14:05:00+01:00, or write `timezone: Europe/Amsterdam`."
-            )
-        stamps = stamps.dt.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
-        if stamps.isna().any():
-            raise UserError(f"{_cell(column, stamps.isna(), place)} falls in a clock change. Write times with offsets.")
-    return list(stamps)
-
-
-def _cell(column: pd.Series, bad: pd.Series, place: datetimes.Place) -> str:
-    first = int(bad.to_numpy().argmax())
-    return f"{place(column.index[first])}: {str(column.iloc[first])!r}"
+    start: When
+    end: When
+    place: str = "the labels"  # where it is written, for errors
 
 
 def locate(
-    phases: Sequence[Phase], started: datetime | None, duration: float, zone: str | None, who: str
-) -> list[Span]:
+    phases: Sequence[Phase[Any]], started: datetime | None, duration: float, zone: str | None, who: str
+) -> list[Phase[float]]:
     """Put phases on the clock of a recording, in their order, and refuse those that cannot be right."""
     located = []
     for phase in phases:
@@ -139,12 +57,13 @@ def locate(
                 f"{what} runs from {start:,.0f} s to {end:,.0f} s, outside the recording, which lasts "
                 f"{duration:,.0f} s{clock}. Check the times and their zone."
             )
-        located.append((Span(phase.label, start, end), what, phase.place))
+        located.append((Phase(phase.label, start, end, phase.place), what))
     located.sort(key=lambda entry: entry[0].start)
-    for (earlier, _, place), (later, what, _) in pairwise(located):
+    for (earlier, _), (later, what) in pairwise(located):
         if later.start < earlier.end:
-            raise UserError(f"{what} overlaps phase {str(earlier.label)!r} ({place}). Correct one, or add a `visit`.")
-    return [span for span, _, _ in located]
+            other = f"phase {str(earlier.label)!r} ({earlier.place})"
+            raise UserError(f"{what} overlaps {other}. Correct one, or add a `visit`.")
+    return [phase for phase, _ in located]
 
 
 def _elapsed(moment: Time, started: datetime | None, duration: float, zone: str | None, what: str) -> float:
@@ -167,3 +86,11 @@ def _elapsed(moment: Time, started: datetime | None, duration: float, zone: str 
     days = [start.tz_convert(zone).date() + pd.Timedelta(days=later) for later in (0, 1)]
     options = [datetime.combine(day, moment, start.tz_convert(zone).tz).timestamp() - start.timestamp() for day in days]
     return min(options, key=lambda seconds: abs(seconds - duration / 2))
+
+
+def phase_of(windows: Windows, phases: Sequence[Phase[float]], trim: float = 0) -> Labels:
+    """The position of the phase that wholly holds each window, or -1."""
+    found = np.full(len(windows.ends), -1)
+    for number, phase in enumerate(phases):
+        found[windows.inside(phase.start + trim, phase.end - trim)] = number
+    return found

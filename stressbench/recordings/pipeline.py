@@ -1,34 +1,39 @@
 """One raw recording to its windows and features. Training and prediction both come through here."""
 
 import logging
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Self, TypeVar
 
+import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
+from joblib import cpu_count
+from pydantic import Field, field_serializer, model_validator
+from threadpoolctl import threadpool_limits
 
-from stressbench.cache import Cache, code_digest, digest
+from stressbench import progress
+from stressbench.arrays import Vector
+from stressbench.cache import FEATURE_CODE, Cache, code_digest, digest
 from stressbench.errors import UserError, listed
-from stressbench.recordings.damage import TEXT_SUFFIXES, quoting_briefly, refuse_zero_filled
+from stressbench.recordings.feature_sets import Cleaning, FeatureSet, feature_sets
 from stressbench.recordings.limits import MOST_WINDOWS
-from stressbench.recordings.normalisers import FEWEST_WINDOWS, AnyNormaliser, averaged
-from stressbench.recordings.readers.e4 import e4_files, is_e4, read_e4
-from stressbench.recordings.readers.intervals import read_intervals
-from stressbench.recordings.readers.timestamped import Columns, read_timestamped, unused_notes
-from stressbench.settings import OneOrMore, Settings, reject
-from stressbench.signals.recording import Recording, Signal, Windows
-from stressbench.tables.text import require_file
+from stressbench.recordings.normalisers import Normaliser, averaged, normalisers
+from stressbench.recordings.phases import Phase, phase_of
+from stressbench.recordings.readers import Reader, reader_for, readers
+from stressbench.recordings.readers.timestamped import Timestamped, unused_notes
+from stressbench.recordings.resampling import resample
+from stressbench.settings import OneOrMore
+from stressbench.signals.recording import RATES_HZ, Recording, Windows
+from stressbench.tables.text import Encoding, require_file
 
 log = logging.getLogger(__name__)
 
-USUAL_SIGNALS: list[Signal] = ["eda", "bvp", "ibi", "temp"]
-#: Each signal's column for the share of a window that was good.
-COVERAGE = {signal: f"{'hrv' if signal == 'ibi' else signal}_coverage_pct" for signal in [*USUAL_SIGNALS, "acc"]}
-# Lost beats say how much a person moved. Lost samples say nothing about them.
-BOOKKEEPING = [column for signal, column in COVERAGE.items() if signal != "ibi"]
+T = TypeVar("T")
+R = TypeVar("R")
+
+MOST_AT_ONCE = 8  # recordings in memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,118 +41,145 @@ class Measured:
     """A recording's windows, before any normalising."""
 
     features: pd.DataFrame  # indexed by `time`, each window's end
-    started: datetime | None
-    duration: float
-    unused_columns: tuple[str, ...]
+    units: dict[str, str]
+    recording: Recording  # without its samples and beats
 
 
-class Pipeline(Settings):
+class Pipeline(Cleaning):
     """How recordings become windows of features."""
 
     window: Annotated[float, Field(ge=10, le=3600)] = 60
     """The length of a window in seconds."""
     step: Annotated[float, Field(ge=0.25)] = 10
     """Seconds between windows, counted from the start of the recording."""
-    signals: Annotated[OneOrMore[Signal], Field(min_length=1)] | None = None
-    """The signals to use. By default, all that there are but `acc`."""
-    beats: Literal["bvp", "device"] = "bvp"
-    """Where a recording has both, whether intervals are found in its pulse or are the device's own."""
-    ectopic: Literal["drop", "keep"] = "drop"
-    """What to do with intervals that jump far from the recent ones."""
-    min_coverage: Annotated[float, Field(gt=0, le=1)] = 0.5
-    """The share of a window that must be good signal. With less, that signal's features are missing."""
-    normalise: AnyNormaliser = None
-    """Z-score each recording against itself: `rest`, `trailing` or `whole_recording`."""
+    signals: Annotated[OneOrMore[Annotated[FeatureSet, feature_sets]], Field(min_length=1)] | None = None
+    """The signals whose features to compute. By default, those of eda, bvp, ibi and temp that there are."""
+    normalise: Annotated[Normaliser, normalisers] | None = None
+    """Express each recording against itself: `rest`, `trailing` or `whole_recording`."""
     average: Annotated[float, Field(ge=0, le=3600)] = 0
     """Average each window's features with those of the windows in this many past seconds."""
 
     @model_validator(mode="after")
-    def _leave_windows_to_compare_with(self) -> Self:
-        if self.normalise and self.normalise.type != "whole_recording":
-            needed = (FEWEST_WINDOWS - 1) * self.step + (self.window if self.normalise.type == "rest" else 0)
-            if 60 * self.normalise.lengths[0] < needed:
-                reject(
-                    f"this holds under {FEWEST_WINDOWS} windows. Give it {needed / 60:.2g} `minutes` or more.",
-                    "normalise",
-                )
+    def _check_normaliser(self) -> Self:
+        if self.normalise:
+            self.normalise.check(self.window, self.step)
         return self
 
-    def layout(self) -> Columns | None:
-        """The columns, where recordings are timestamped tables."""
-        return None
+    @field_serializer("signals")
+    def _by_name(self, signals: list[FeatureSet] | None) -> list[Any] | None:
+        return signals and [own.written() for own in signals]
 
-    def windows_of(self, path: Path, cache: Cache | None = None) -> pd.DataFrame:
+    @property
+    def feature_sets(self) -> list[FeatureSet]:
+        chosen = self.signals or [kind() for kind in feature_sets.all().values() if kind.is_default]
+        return sorted(chosen, key=lambda own: own.position)
+
+    def reader_of(self, path: Path) -> Reader:
+        return reader_for(path)
+
+    def windows_of(self, path: Path) -> pd.DataFrame:
         """Every window of an unlabelled recording, with `time` and the features exactly as a dataset has them."""
-        if self.normalise and self.normalise.phase is not None:
-            raise UserError(
-                f"the features are normalised by the phase {self.normalise.phase!r}, which a recording alone does "
-                "not show. Train with a `normalise` that has no `phase`."
-            )
-        measured = self.measure(path, cache or Cache("features"))
-        for note in unused_notes(measured.unused_columns, path.name):
+        measured = self.measure(path, Cache("features"))
+        for note in unused_notes(measured.recording.unused_columns, path.name):
             log.warning(note)
-        return self.finish(measured).reset_index()
+        return self.finish(measured, None).reset_index()
 
-    @quoting_briefly()
     def measure(self, path: Path, cache: Cache) -> Measured:
         if not path.is_dir():
             require_file(path)
-        layout = self.layout()
-        settings = self.model_dump(include=Pipeline.model_fields.keys() - {"normalise", "average"})
+        reader, chosen = self.reader_of(path), self.feature_sets
+        present = reader.signals_in(path)
+        wanted = {own.reads(present, self) for own in chosen}
+        # A reader that cannot say what a file holds must give whatever may serve.
+        wanted |= set() if present else {own.reads(RATES_HZ, self) for own in chosen}
+        key = digest(
+            [(file.name, digest(file.read_bytes())) for file in reader.files(path, wanted)],
+            self.model_dump(mode="json", include=Pipeline.model_fields.keys() - {"normalise", "average"}),
+            [(part.dump(), part.outside_code(), type(part).__name__) for part in [reader, *chosen]],
+            code_digest(*FEATURE_CODE),
+        )
+        return cache.get_or_compute(key, lambda: self.compute(reader.read(path, wanted), path))
 
-        def cached(content: object, read: Callable[[], Recording]) -> Measured:
-            key = digest(
-                content,
-                settings,
-                layout and layout.model_dump(),
-                code_digest("signals", "tables", "recordings", "datasets"),
-            )
-            return cache.get_or_compute(key, lambda: self._measure(read(), path))
-
-        if path.is_dir() or (layout is None and is_e4(path)):
-            files = e4_files(path, self._to_read)
-            return cached({name: digest(file) for name, file in files.items()}, lambda: read_e4(path, files))
-        content = _digest_of(path)
-        if layout:
-            return cached(content, lambda: read_timestamped(path, layout, self._to_read(layout.signals)))
-        return cached(content, lambda: read_intervals(path))
-
-    def _to_read(self, present: Collection[str]) -> set[str]:
-        wanted: set[str] = {*(self.signals or USUAL_SIGNALS)}
-        if "ibi" in wanted and self.beats == "bvp" and "bvp" in present:
-            return wanted - {"ibi"} | {"bvp"}
-        # A device may find no beat for minutes on end, so it takes another signal to say how long it ran.
-        return wanted | {"temp"} if wanted == {"ibi"} else wanted
-
-    def finish(self, measured: Measured, rest_start: float = 0) -> pd.DataFrame:
-        features = measured.features.drop(columns=BOOKKEEPING, errors="ignore")
-        if self.normalise:
-            features = self.normalise.apply(features, self.window, rest_start)
-        return averaged(features, self.average)
-
-    def _measure(self, recording: Recording, path: Path) -> Measured:
-        # numba and scipy load only when there is something to compute.
-        from stressbench.signals.features import window_features
-
+    def compute(self, recording: Recording, name: object, phases: Sequence[Phase[float]] | None = None) -> Measured:
+        """With `phases`, only the windows inside them are computed."""
+        chosen = self._applicable(recording)
+        absent = [own.type for own in self.feature_sets if own not in chosen]
+        if not chosen or (absent and self.signals):
+            raise UserError(f"{name} has no {listed(absent)}. Name only signals that it has.", at=("signals",))
         if recording.duration / self.step > MOST_WINDOWS:
-            raise UserError(f"{path} would give over {MOST_WINDOWS:,} windows. Use a longer step.", at=("step",))
-        windows = Windows.over(recording, self.window, self.step)
+            raise UserError(f"{name} would give over {MOST_WINDOWS:,} windows. Use a longer step.", at=("step",))
+        windows = chosen[0].windows(recording, self.window, self.step)
         if not len(windows.ends):
             raise UserError(
-                f"{path} lasts {recording.duration:,.1f} s, and has no unbroken {self.window:g} s for a window. "
+                f"{name} lasts {recording.duration:,.1f} s, and has no unbroken {self.window:g} s for a window. "
                 "Use a shorter `window`, or leave the subject out."
             )
-        signals = self.signals or USUAL_SIGNALS
-        features = window_features(recording, windows, signals, self.min_coverage, self.ectopic == "keep")
-        absent = [signal for signal in signals if COVERAGE[signal] not in features]
-        if not features or (absent and self.signals):
-            raise UserError(f"{path} has no {listed(absent)}. Name only signals that it has.", at=("signals",))
+        if phases is not None:
+            windows = replace(windows, ends=windows.ends[phase_of(windows, phases) >= 0])
+        return self.features_of(recording, windows, name)
+
+    def features_of(self, recording: Recording, windows: Windows, name: object = "the recording") -> Measured:
+        chosen = self._applicable(recording)
+        rates = {own.reads(recording.signals, self): own.rate_hz for own in chosen if own.rate_hz}
+        recording = _at_rates(recording, rates, name)
+        features: dict[str, Vector] = {}
+        units: dict[str, str] = {}
+        for own in chosen:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                computed = own.compute(recording, windows, self)
+            features |= {feature: np.where(np.isfinite(values), values, np.nan) for feature, values in computed.items()}
+            units |= {feature: unit for feature in computed if (unit := own.unit(feature))}
         frame = pd.DataFrame(features, index=pd.Index(windows.ends, name="time"))
-        return Measured(frame, recording.started, recording.duration, recording.unused_columns)
+        return Measured(frame, units, replace(recording, samples={}, beats=None))
+
+    def finish(self, measured: Measured, phases: Sequence[Phase[float]] | None) -> pd.DataFrame:
+        bookkeeping = [own.coverage for own in self.feature_sets if not own.coverage_is_feature]
+        features = measured.features.drop(columns=bookkeeping, errors="ignore")
+        if self.normalise:
+            features = self.normalise.apply(features, self.window, phases)
+        return averaged(features, self.average)
+
+    def _applicable(self, recording: Recording) -> list[FeatureSet]:
+        return [own for own in self.feature_sets if own.reads(recording.signals, self) in recording.signals]
 
 
-def _digest_of(path: Path) -> str:
-    content = path.read_bytes()
-    if path.suffix.lower() in TEXT_SUFFIXES:
-        refuse_zero_filled(content, path)
-    return digest(content)
+class OwnFilesPipeline(Pipeline):
+    """For files whose format the user may name."""
+
+    reader: Annotated[Reader, readers] | None = None
+    """The files' format. By default, each file shows its own."""
+    columns: Timestamped | None = None
+    """For timestamped tables: the columns of `time`, `eda`, `bvp`, `ibi`, `temp` and `acc`."""
+    encoding: Encoding | None = None
+    """The encoding of the labels and of timestamped tables, such as `cp1252`. By default, it is detected."""
+
+    def reader_of(self, path: Path) -> Reader:
+        if self.columns and not (self.reader or path.is_dir()):
+            return self.columns.updated({"encoding": self.columns.encoding or self.encoding})
+        return self.reader or reader_for(path)
+
+
+def _at_rates(recording: Recording, rates: Mapping[str, float], name: object) -> Recording:
+    """Each signal at the rate that its features need, and as long as the recording: sensors stop at different times."""
+    samples = dict(recording.samples)
+    for signal in samples.keys() & rates.keys():
+        values, own = samples[signal], recording.rates_hz.get(signal, RATES_HZ.get(signal, rates[signal]))
+        if own != rates[signal]:
+            values = resample(signal, np.arange(len(values)) / own, values, name, rates[signal])
+        lacking = int(np.ceil(recording.duration * rates[signal])) - len(values)
+        samples[signal] = np.pad(values, (0, lacking), constant_values=np.nan) if lacking > 0 else values
+    return replace(recording, samples=samples, rates_hz={**recording.rates_hz, **rates})
+
+
+def for_each(work: Callable[[T], R], recordings: Sequence[T]) -> list[R]:
+    """In threads, since the work releases the interpreter lock. The error of the first that fails is raised."""
+    results = []
+    with (
+        threadpool_limits(1),
+        ThreadPoolExecutor(min(MOST_AT_ONCE, cpu_count())) as pool,
+        progress.track("Computing features", len(recordings)) as advance,
+    ):
+        for result in pool.map(work, recordings):
+            results.append(result)
+            advance(1)
+    return results

@@ -25,16 +25,16 @@ def longest_step(times: Vector) -> float:
     return max(SILENT_STEPS * usual_step(times), SILENT_S)
 
 
-def resample(signal: str, times: Vector, values: Vector, name: object) -> Vector:
-    """The signal at its standard rate. Each new sample comes from samples at or before its own time."""
-    rate = RATES_HZ[signal]
+def resample(signal: str, times: Vector, values: Vector, name: object, rate: float | None = None) -> Vector:
+    """The signal at this rate, by default its standard one. No new sample draws on a later one."""
+    rate = rate or RATES_HZ[signal]
     if len(times) < 2 or times[0] == times[-1]:
         return np.empty(0)
     longest = longest_step(times)
     times = _spread(times, longest)
     steps = np.diff(times)
     step = float(steps[steps <= longest].mean())
-    if step * SLOWEST_HZ[signal] > 1:
+    if step * SLOWEST_HZ.get(signal, 0) > 1:
         raise UserError(
             f"{name}: {signal} has a sample every {step:.3g} s, too few to use. If the times are not seconds, "
             "write `time_unit: ms`; otherwise leave the signal out."

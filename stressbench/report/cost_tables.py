@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from stressbench.report.comparison_tables import LEAKY_NOTE, marked
-from stressbench.report.run_tables import title
+from stressbench.report.marks import leaky_notes, marked, title
 from stressbench.report.table import Table, number
 from stressbench.runs.run import Run
 
@@ -46,9 +45,10 @@ def cost_table(run: Run, costs: pd.DataFrame) -> Table:
         for row in costs.itertuples()
     ]
     notes = [
-        f"The score is {score_name(costs)}{f' ({first.split})' * bool(first.new_people)}. Median and 99th percentile "
+        f"The score is {score_name(costs)}{f' ({first.split})' if first.new_people else ''}. "
+        "Median and 99th percentile "
         "are for one row, and rows/s for a batch, on one core of this machine. Preprocessing is included; computing "
         "features from signals is not. C's size is compiled."
     ]
     header = ["model", "runtime", first["metric"], "size", "median", "99th", "rows/s"]
-    return Table(title(run, "Cost"), header, rows, text_columns=2, notes=notes + [LEAKY_NOTE] * bool(first["leaky"]))
+    return Table(title(run, "Cost"), header, rows, text_columns=2, notes=notes + leaky_notes(first["leaky"]))

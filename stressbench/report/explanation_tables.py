@@ -2,11 +2,12 @@
 
 import pandas as pd
 
+from stressbench.errors import counted
+from stressbench.evaluation.records import EXPLANATIONS, IMPORTANCE, WEIGHTS
 from stressbench.evaluation.selection import selection
-from stressbench.report.comparison_tables import LEAKY_NOTE, interval
-from stressbench.report.run_tables import split_names, title
-from stressbench.report.table import UNDEFINED, Table, number
-from stressbench.runs.run import EXPLANATIONS, IMPORTANCE, WEIGHTS, Run
+from stressbench.report.marks import leaky_notes, split_name, title
+from stressbench.report.table import UNDEFINED, Table, interval, number
+from stressbench.runs.run import Run
 
 WEIGHTS_SHOWN = 5
 
@@ -21,6 +22,10 @@ def explanation_tables(run: Run) -> dict[str, Table]:
     return tables
 
 
+def explainer_name(run: Run) -> str:
+    return str(run.details[IMPORTANCE]["method"].iloc[0])
+
+
 def _weights_table(run: Run, weights: pd.DataFrame) -> Table:
     largest = weights.groupby(["model", "row"]).head(WEIGHTS_SHOWN)
     rows = [
@@ -29,7 +34,13 @@ def _weights_table(run: Run, weights: pd.DataFrame) -> Table:
     ]
     notes = ["A positive weight speaks for the predicted class."]
     return _on_split(
-        run, weights, "Largest LIME weights", ["example", "condition", "weight", "over seeds"], rows, 2, notes
+        run,
+        weights,
+        f"Largest {explainer_name(run)} weights",
+        ["example", "condition", "weight", "over seeds"],
+        rows,
+        2,
+        notes,
     )
 
 
@@ -43,7 +54,8 @@ def _examples_table(run: Run, examples: pd.DataFrame) -> Table:
     ]
     doubted = examples[examples["doubts"] != ""]
     notes = [
-        "R² is that of LIME's local fit. Stability is the least cosine between the weights from two seeds.",
+        f"R² is that of {explainer_name(run)}'s local fit. "
+        "Stability is the least cosine between the weights from two seeds.",
         *(
             f"Do not trust {_rows(own['row'].tolist())} of {model}: {doubts}."
             for (model, doubts), own in doubted.groupby(["model", "doubts"], sort=False)
@@ -62,7 +74,7 @@ def _examples_table(run: Run, examples: pd.DataFrame) -> Table:
 
 
 def _rows(rows: list[int]) -> str:
-    return f"{len(rows):,} rows" if len(rows) > 5 else f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows))}"
+    return f"{len(rows):,} rows" if len(rows) > 5 else f"row{'s' if len(rows) > 1 else ''} {', '.join(map(str, rows))}"
 
 
 def _importance_table(run: Run, importance: pd.DataFrame) -> Table:
@@ -74,12 +86,13 @@ def _importance_table(run: Run, importance: pd.DataFrame) -> Table:
             if ranking is not None and one.feature in ranking.index:
                 chosen = [number(ranking.loc[one.feature, "rank"], 1), f"{ranking.loc[one.feature, 'selected']:.0%}"]
             rows.append([model, one.feature, number(one.lime), number(one.permutation), *chosen])
-    header = ["model", "feature", "LIME", "permutation", "selector rank", "selected"]
+    header = ["model", "feature", explainer_name(run), "permutation", "selector rank", "selected"]
     first = importance.iloc[0]
     notes = [
-        f"LIME: the mean absolute weight on {first['n_lime_rows']} held-out rows. Permutation: the fall in "
-        f"{run.manifest.metrics[0]} on {first['n_rows']:,} held-out rows of {first['n_folds']} "
-        f"fold{'s' * int(first['n_folds'] > 1)} when the feature is shuffled; correlated features can stand in for "
+        f"{explainer_name(run)}: the mean absolute weight on {first['n_lime_rows']} held-out rows. "
+        "Permutation: the loss in "
+        f"{run.manifest.metrics[0]} on {first['n_rows']:,} held-out rows of "
+        f"{counted(first['n_folds'], 'fold')} when the feature is shuffled; correlated features can stand in for "
         "each other. Neither shows a cause."
     ]
     if all(row[-1] == UNDEFINED for row in rows):
@@ -93,5 +106,5 @@ def _on_split(
     run: Run, source: pd.DataFrame, name: str, header: list[str], rows: list[list[str]], texts: int, notes: list[str]
 ) -> Table:
     split = source["split"].iloc[0]
-    leaky = [LEAKY_NOTE] * (split in run.leaky_splits)
-    return Table(title(run, f"{name} on {split_names(run)[split]}"), header, rows, texts, notes + leaky)
+    leaky = leaky_notes(split in run.leaky_splits)
+    return Table(title(run, f"{name} on {split_name(run, split)}"), header, rows, texts, notes + leaky)

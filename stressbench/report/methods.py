@@ -1,10 +1,11 @@
 """A methods paragraph, from what ran."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from stressbench.components.models import Model, models
-from stressbench.report.focus import Focus
+from stressbench.evaluation.records import Pair
 from stressbench.report.run_tables import UNIT_PHRASES
 from stressbench.runs.run import Run
 
@@ -28,12 +29,6 @@ REFERENCES = {
     "Wilson 1927": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. "
     "JASA 22, 209–212.",
 }
-_TEST_SOURCES = {"corrected": "Nadeau and Bengio 2003", "jackknife": "Efron and Stein 1981", "McNemar": "McNemar 1947"}
-_BASELINES = {
-    "majority": "a baseline that names the most frequent class (majority)",
-    "time_only": "a baseline that sees only the time (time_only)",
-}
-_SPLITS = {"loso": "leave one subject out", "kfold": "cross-validation", "holdout": "hold-out"}
 _STEPS = {
     "impute": "any missing values were filled in ({})",
     "scale": "features were scaled ({})",
@@ -41,11 +36,11 @@ _STEPS = {
 }
 
 
-def methods(focus: Focus) -> tuple[list[str], list[str]]:
+def methods(run: Run) -> tuple[list[str], list[str]]:
     """The paragraphs, and their references."""
-    run, about = focus.run, focus.run.manifest.dataset.about
-    paragraphs = [" ".join([*_data(run), *_models(run)]), " ".join([*_evaluation(focus), *_explanations(run)])]
-    return paragraphs, [f"{about.name}: {about.citation}"] * bool(about.citation) + cited(paragraphs)
+    about = run.manifest.dataset.about
+    paragraphs = [" ".join([*_data(run), *_models(run)]), " ".join([*_evaluation(run), *_explanations(run)])]
+    return paragraphs, ([f"{about.name}: {about.citation}"] if about.citation else []) + cited(paragraphs)
 
 
 def cited(paragraphs: Iterable[str]) -> list[str]:
@@ -53,18 +48,12 @@ def cited(paragraphs: Iterable[str]) -> list[str]:
     return [reference for citation, reference in REFERENCES.items() if citation in text]
 
 
-def tests_used(tests: Iterable[str]) -> str:
-    """A sentence on the tests that `comparisons.csv` names. Empty where none applied."""
-    named = [
-        test + "".join(f" ({source})" for word, source in _TEST_SOURCES.items() if word in test)
-        for test in dict.fromkeys(tests)
-        if not test.startswith("none")
-    ]
-    sentence = (
-        f"Models were compared in pairs on the same folds, by {_series(named)}, with p-values adjusted by "
-        "Holm's method within each split (Holm 1979)."
-    )
-    return sentence * bool(named)
+def tests_used(pairs: Iterable[Pair]) -> list[str]:
+    """A sentence on the tests, where any applied."""
+    tests = {pair.test: pair.test_source for pair in pairs if pair.test}
+    named = _series(f"{test} ({source})" if source else test for test, source in tests.items())
+    adjusted = "with p-values adjusted by Holm's method within each split (Holm 1979)"
+    return [f"Models were compared in pairs on the same folds, by {named}, {adjusted}."] if tests else []
 
 
 def _series(items: Iterable[object]) -> str:
@@ -75,9 +64,9 @@ def _series(items: Iterable[object]) -> str:
 
 
 def _data(run: Run) -> Iterator[str]:
-    data, source = run.manifest.dataset, run.config["dataset"]
-    origin = "SIMULATED data, the " * data.about.simulated + data.about.name
-    origin += f" ({data.about.citation})" * bool(data.about.citation)
+    data, source = run.manifest.dataset, run.manifest.config.dataset
+    origin = ("SIMULATED data, the " if data.about.simulated else "") + data.about.name
+    origin += f" ({data.about.citation})" if data.about.citation else ""
     people = f" from {len(data.subjects):,} subjects" if data.subjects else ""
     classes = _series(f"{name} ({count:,})" for name, count in zip(data.classes, data.class_counts, strict=True))
     yield f"We used {origin}: {data.n_rows:,} rows{people}, with {len(data.features):,} features."
@@ -96,29 +85,30 @@ def _preparation(source: dict[str, Any]) -> Iterator[str]:
 
 
 def _models(run: Run) -> Iterator[str]:
-    config = run.config
-    steps = [text.format(how) for key, text in _STEPS.items() if (how := config["preprocess"][key]) != "none"]
-    if config["selector"]:
-        swept = {key.removeprefix("selector."): v for key, v in config["sweep"].items() if key.startswith("selector.")}
-        at = int(config["preprocess"]["impute"] != "none")
-        steps.insert(at, f"features were selected ({_component(config['selector'] | swept)})")
+    config = run.manifest.config
+    steps = [text.format(how) for key, text in _STEPS.items() if (how := config.preprocess[key]) != "none"]
+    if config.selector:
+        swept = {key.removeprefix("selector."): v for key, v in config.sweep.items() if key.startswith("selector.")}
+        at = int(config.preprocess["impute"] != "none")
+        steps.insert(at, f"features were selected ({_component(config.selector | swept)})")
     if steps:
-        own = any({"preprocess", "selector"} & model.keys() for model in config["models"].values())
-        unless = ", except where a model has its own steps" * own
+        own = any({"preprocess", "selector"} & model.keys() for model in config.models.values())
+        unless = ", except where a model has its own steps" if own else ""
         yield f"In each fold, and from its training rows alone, {_series(steps)}{unless}."
     scored = {run.manifest.models[model].origin for model, _ in run.folds_of}
-    fitted = {label: model for label, model in config["models"].items() if label in scored}
+    fitted = {label: model for label, model in config.models.items() if label in scored}
     if fitted:
         yield f"We fitted {_series(_model(label, model) for label, model in fitted.items())}."
     if searches := [f"{label} over {_settings(own['search'])}" for label, own in fitted.items() if own.get("search")]:
         yield (
-            f"Inside each training set, up to {config['tuning']['folds']} inner folds, grouped like the outer ones, "
-            f"tuned {_series(searches)} for {config['tuning']['metric']}."
+            f"Inside each training set, up to {config.tuning.folds} inner folds, grouped like the outer ones, "
+            f"tuned {_series(searches)} for {config.tuning.metric_name}."
         )
-    if config["sweep"]:
-        yield f"Each value of {_settings(config['sweep'])} is reported on its own."
+    if config.sweep:
+        yield f"Each value of {_settings(config.sweep)} is reported on its own."
     if baselines := [label for label in run.manifest.models if label in scored - fitted.keys()]:
-        yield f"We compared these with {_series(_BASELINES.get(label, label) for label in baselines)}."
+        rivals = (f"a baseline that {run.manifest.models[label].baseline} ({label})" for label in baselines)
+        yield f"We compared these with {_series(rivals)}."
 
 
 def _model(label: str, written: dict[str, Any]) -> str:
@@ -150,42 +140,40 @@ def _settings(settings: Mapping[str, Any]) -> str:
 def _value(value: Any) -> str:
     """Nested models go by their names; the config has the rest."""
     if isinstance(value, list):
-        return f"{{{', '.join(map(_value, value[:MOST_NAMED]))}{', …' * (len(value) > MOST_NAMED)}}}"
+        return f"{{{', '.join(map(_value, value[:MOST_NAMED]))}{', …' if len(value) > MOST_NAMED else ''}}}"
     if isinstance(value, Mapping):
         if "type" in value:
-            return value["type"] + f" (k = {value.get('k')})" * bool(value.get("k"))
+            return value["type"] + (f" (k = {value.get('k')})" if value.get("k") else "")
         return _value([key if isinstance(own, Mapping) else f"{key}: {own}" for key, own in value.items()])
     return "none" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def _evaluation(focus: Focus) -> Iterator[str]:
-    run, manifest = focus.run, focus.run.manifest
-    yield f"Models were scored on {_series(_split(focus, split) for split in focus.splits)}."
-    if focus.leaky:
+def _evaluation(run: Run) -> Iterator[str]:
+    manifest = run.manifest
+    yield f"Models were scored on {_series(_split(run, split) for split in run.evaluation.splits)}."
+    if leaky := [verdict.split for verdict in run.evaluation.leaky]:
         yield (
-            f"On {_series(focus.leaky)}, people, windows or copied rows lie on both sides, "
+            f"On {_series(leaky)}, people, windows or copied rows lie on both sides, "
             "so scores there give no estimate for new people."
         )
-    others = f", and we also report {_series(manifest.metrics[1:])}" * (len(manifest.metrics) > 1)
-    yield f"The primary metric was {focus.metric}{others}."
-    if run.summary["ci_low"].notna().any():
+    others = f", and we also report {_series(manifest.metrics[1:])}" if len(manifest.metrics) > 1 else ""
+    yield f"The primary metric was {run.metric.name}{others}."
+    if any(not math.isnan(score.ci_low) for score in run.evaluation.scores):
         yield (
             "Scores are means over folds. Their 95% intervals allow for the training rows that folds share "
             "(Nadeau and Bengio 2003), and are no narrower than Wilson's (Wilson 1927)."
         )
-    if sentence := tests_used(run.comparisons["test"]):
-        yield sentence
-    if run.chance is not None:
-        count = run.config["permutations"]
+    yield from tests_used(run.evaluation.comparisons)
+    if count := manifest.config.permutations:
         yield f"Chance was estimated from {count:,} runs on permuted labels (Ojala and Garriga 2010)."
     yield f"We used stressbench {manifest.versions['stressbench']} with the seed {manifest.seed}."
 
 
-def _split(focus: Focus, split: str) -> str:
-    record, folds = focus.run.manifest.splits[split], focus.run.folds_of[focus.scores(split).index[0], split]
-    repeats = f" in {folds['repeat'].nunique()} repeats" * (folds["repeat"].nunique() > 1)
-    written = {key: value for key, value in focus.run.config["splits"][record.origin].items() if key != "by"}
-    kind = _SPLITS.get(record.type) or _component(written | record.sweep)
+def _split(run: Run, split: str) -> str:
+    record, folds = run.manifest.splits[split], run.folds_of[next(iter(run.evaluation.on(split).scores)), split]
+    repeats = f" in {folds['repeat'].nunique()} repeats" if folds["repeat"].nunique() > 1 else ""
+    written = {key: value for key, value in run.manifest.config.splits[record.origin].items() if key != "by"}
+    kind = record.title or _component(written | record.sweep)
     tested = folds["n_test"].sum() / (folds["n_test"] + folds["n_train"]).sum()
     count = f"{len(folds)} folds{repeats}" if len(folds) > 1 else f"{tested:.0%} of the rows held out"
     return f"{split} ({kind}: {count}, {UNIT_PHRASES[record.unit]})"
@@ -194,9 +182,10 @@ def _split(focus: Focus, split: str) -> str:
 def _explanations(run: Run) -> Iterator[str]:
     if run.importance is not None:
         first = run.importance.iloc[0]
+        method = f"{first['method']} ({first['citation']})" if first["citation"] else first["method"]
         yield (
-            f"Held-out predictions of {_series(run.importance['model'].unique())} were explained with LIME (Ribeiro "
-            f"et al. 2016), each by the model of its own fold, as the mean of {first['seeds']} samples of "
+            f"Held-out predictions of {_series(run.importance['model'].unique())} were explained with {method}, "
+            f"each by the model of its own fold, as the mean of {first['seeds']} samples of "
             f"{first['samples']:,} perturbed rows. Permutation importance (Breiman 2001) is the mean of "
             f"{first['shuffles']} shuffles of {first['n_rows']:,} held-out rows."
         )

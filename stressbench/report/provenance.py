@@ -23,4 +23,10 @@ def provenance(run: Run) -> dict[str, str]:
 
 def compact_config(run: Run) -> str:
     """The same config in fewer lines."""
-    return yaml.safe_dump(run.config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100)
+    return yaml.safe_dump(
+        run.manifest.config.model_dump(mode="json"),
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=None,
+        width=100,
+    )

@@ -1,14 +1,13 @@
 """Published figures beside ours, for the terminal and as a page."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from stressbench import __version__
-from stressbench.evaluation.reproduction import CLOSE_ENOUGH, Claim
+from stressbench.evaluation.records import Claim, Finding
+from stressbench.evaluation.reproduction import CLOSE_ENOUGH
 from stressbench.report.table import UNDEFINED, Table, escape_markdown, number
-from stressbench.runs.findings import Finding
 
 TITLE = "Published figures beside ours"
 NUMBERS = ["published", "ours", "95% interval", "strict", "verdict"]
@@ -59,11 +58,6 @@ def reproduction_page(claims: Sequence[Claim], findings: Findings, problems: Seq
     return "\n\n".join(parts) + "\n"
 
 
-def configs_on(page: str) -> set[str]:
-    """The configs that a page covers, as it spells them."""
-    return set(re.findall(r"^### (.*)$", page, re.MULTILINE))
-
-
 def claim_name(claim: Claim, first: Claim, short: bool) -> str:
     words = [
         claim.model,
@@ -76,7 +70,7 @@ def claim_name(claim: Claim, first: Claim, short: bool) -> str:
 
 def _numbers(claim: Claim) -> list[str]:
     interval = UNDEFINED if math.isnan(claim.ci_low) else f"{number(claim.ci_low)}–{number(claim.ci_high)}"
-    ours = "†" * claim.leaky + number(claim.ours)
+    ours = ("†" if claim.leaky else "") + number(claim.ours)
     return [number(claim.published), ours, interval, number(claim.strict), claim.verdict]
 
 

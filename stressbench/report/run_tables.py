@@ -1,20 +1,24 @@
 """The tables of a run."""
 
 import json
-import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from stressbench.components.metrics import class_scores
 from stressbench.components.splits.folds import Unit
-from stressbench.config.experiment import Figure
-from stressbench.evaluation.expectations import measured
-from stressbench.evaluation.summary import is_baseline
-from stressbench.report.comparison_tables import LEAKY_NOTE, comparison_table, interval, marked, p_cell
-from stressbench.report.table import UNDEFINED, Table, number
+from stressbench.errors import counted
+from stressbench.evaluation.records import Pair, PermutationTest, Score
+from stressbench.report.comparison_tables import comparison_table
+from stressbench.report.marks import LEAKY_NOTE, leaky_notes, split_name, title
+from stressbench.report.table import UNDEFINED, Table, interval, number, p_cell
 from stressbench.runs.run import Run
+
+OnSplit = TypeVar("OnSplit", Score, Pair, PermutationTest)
 
 MOST_FEATURES_SHOWN = 6
 UNIT_PHRASES: dict[Unit, str] = {
@@ -33,7 +37,9 @@ def run_tables(run: Run) -> dict[str, Table]:
         "published": published_table(run),
         "timing": timing_table(run),
         "per_class": per_class_table(run),
-        "comparisons": comparison_table(run.comparisons, title(run, "Differences between models")),
+        "comparisons": comparison_table(
+            clean_first(run, run.evaluation.comparisons), title(run, "Differences between models")
+        ),
         "chance": chance_table(run),
         "inflation": inflation_table(run),
         "audit": audit_table(run),
@@ -42,9 +48,13 @@ def run_tables(run: Run) -> dict[str, Table]:
     return {name: table for name, table in tables.items() if table.rows}
 
 
-def title(run: Run, subject: str) -> str:
-    about = run.manifest.dataset.about
-    return f"{subject}: {about.name}{' – SIMULATED DATA' if about.simulated else ''}"
+def clean_first(run: Run, records: Iterable[OnSplit]) -> list[OnSplit]:
+    return sorted(records, key=lambda record: run.evaluation.splits.index(record.split))
+
+
+def _folds_by_model(run: Run) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    for split in run.evaluation.splits:
+        yield from ((split, model, folds) for (model, own), folds in run.folds_of.items() if own == split)
 
 
 def quality_table(run: Run) -> Table:
@@ -56,121 +66,101 @@ def quality_table(run: Run) -> Table:
     return Table(title(run, "Signal quality"), header, rows, 1 + ("visit" in quality), [note])
 
 
-def split_names(run: Run) -> dict[str, str]:
-    """Each split's label, marked where it is leaky."""
-    return {split: marked(split, split in run.leaky_splits) for split in run.manifest.splits}
-
-
-def _leaky_notes(run: Run) -> list[str]:
-    return [LEAKY_NOTE] if run.summary["leaky"].any() else []
-
-
-def _by_split_and_model(table: pd.DataFrame) -> list[tuple[tuple[str, str], pd.DataFrame]]:
-    return list(table.groupby(["split", "model"], sort=False))
-
-
 def scores_table(run: Run, most_models: int | None = None) -> Table:
     """With `most_models`, only so many of the best on each split, and the baselines."""
-    metrics, names = run.manifest.metrics, split_names(run)
-    shows_max = any(figure["statistic"] == "max" for figure in run.config["published"])
+    evaluation, metrics = run.evaluation, run.manifest.metrics
+    shows_max = any(claim.statistic == "max" for claim in evaluation.claims)
+    hidden = {
+        (own.split, model) for own in evaluation.verdicts for model in own.models[most_models or len(own.models) :]
+    }
     rows = []
-    shown = run.summary if most_models is None else _leading(run, most_models)
-    for (split, model), scores in _by_split_and_model(shown):
-        primary, *others = scores.itertuples()
-        cells = [
-            number(primary.mean),
-            interval(primary.ci_low, primary.ci_high),
-            number(primary.pooled),
-            *[number(primary.max)] * shows_max,
-            *(number(other.mean) for other in others),
-        ]
-        rows.append([names[split], model, *cells])
+    for (split, model), scores in groupby(clean_first(run, evaluation.scores), lambda own: (own.split, own.model)):
+        primary, *others = scores
+        figures = [primary.pooled, *([primary.max] if shows_max else []), *(other.mean for other in others)]
+        cells = [number(primary.mean), interval(primary.ci_low, primary.ci_high), *map(number, figures)]
+        if (split, model) not in hidden:
+            rows.append([split_name(run, split), model, *cells])
     notes = [
-        " ".join(["Means over folds.", *(_describe_split(run, split) for split in run.summary["split"].unique())]),
+        " ".join(["Means over folds.", *(_describe_split(run, split) for split in evaluation.splits)]),
         *_undefined_notes(run),
-        *_leaky_notes(run),
+        *leaky_notes(bool(evaluation.leaky)),
     ]
-    if len(shown) < len(run.summary):
+    if hidden:
         notes.append(f"The best {most_models} models of each split. summary.csv has all.")
-    if run.summary["leaky"].all():
+    if evaluation.leaky == list(evaluation.verdicts):
         notes.append("No split is clean, so this run gives no estimate for new people.")
-    header = ["split", "model", metrics[0], "95% CI", "pooled", *["best fold"] * shows_max, *metrics[1:]]
+    header = ["split", "model", metrics[0], "95% CI", "pooled", *(["best fold"] if shows_max else []), *metrics[1:]]
     return Table(title(run, "Scores"), header, rows, 2, notes)
 
 
-def _leading(run: Run, count: int) -> pd.DataFrame:
-    summary = run.summary
-    is_own = ~summary["model"].map(lambda model: is_baseline(run, model))
-    primary = summary["mean"].where(is_own & (summary["metric"] == run.manifest.metrics[0]))
-    rank = primary.groupby(summary["split"]).rank(method="first", ascending=False, na_option="bottom")
-    return summary[~is_own | (rank.groupby([summary["split"], summary["model"]]).transform("min") <= count)]
-
-
 def _describe_split(run: Run, split: str) -> str:
-    count = int(run.folds[run.folds["split"] == split].groupby("model").size().max())
-    return f"{split}: {count} fold{'s' * (count > 1)} {UNIT_PHRASES[run.manifest.splits[split].unit]}."
+    count = next(len(folds) for (_, own), folds in run.folds_of.items() if own == split)
+    return f"{split}: {counted(count, 'fold')} {UNIT_PHRASES[run.manifest.splits[split].unit]}."
 
 
 def _undefined_notes(run: Run) -> list[str]:
-    undefined = run.summary[run.summary["n_undefined"] > 0].drop_duplicates(["split", "metric"])
+    undefined = {(own.split, own.metric): own for own in run.evaluation.scores if own.n_undefined}
     return [
         f"{row.metric} is undefined on {row.n_undefined} of {row.n_undefined + row.n_folds} folds of {row.split}, "
         "which lack a class; its mean leaves them out."
-        for row in undefined.itertuples()
+        for row in undefined.values()
     ]
 
 
 def choices_table(run: Run) -> Table:
     """Models that chose alike share a row."""
-    rows, names = [], split_names(run)
-    for split, name in names.items():
+    rows, notes = [], []
+    for split in run.evaluation.splits:
         own = {model: folds for (model, other), folds in run.folds_of.items() if other == split}
         for describe in (_selected_features, _search_result):
             choosers = defaultdict(list)
             for model, folds in own.items():
-                if choice := describe(folds):
-                    choosers[choice].append(model)
-            rows += [[name, _several(run, models), choice] for choice, models in choosers.items()]
-    is_counted = any(re.search(r"\(\d+/\d+\)", row[2]) for row in rows)
-    notes = ["In brackets: the folds that made this choice, where not all did."] * is_counted
+                counts, limit = describe(folds)
+                if counts:
+                    choosers[_choices(counts, limit, len(folds))].append(model)
+                if any(count < len(folds) for _, count in counts.most_common(limit)):
+                    notes = ["In brackets: the folds that made this choice, where not all did."]
+            rows += [[split_name(run, split), _several(run, models), choice] for choice, models in choosers.items()]
     return Table(title(run, "Choices"), ["split", "models", "selected features, or search result"], rows, 3, notes)
 
 
-def _selected_features(folds: pd.DataFrame) -> str:
-    counts = Counter(name for chosen in folds["features"].dropna() for name in json.loads(chosen))
-    shown = [_counted(name, count, len(folds)) for name, count in counts.most_common(MOST_FEATURES_SHOWN)]
-    return ", ".join(shown) + f" and {len(counts) - len(shown):,} more" * (len(counts) > len(shown))
+def _selected_features(folds: pd.DataFrame) -> tuple[Counter[str], int]:
+    """How many folds made each choice, and how many choices to show."""
+    return Counter(name for chosen in folds["features"].dropna() for name in json.loads(chosen)), MOST_FEATURES_SHOWN
 
 
-def _search_result(folds: pd.DataFrame) -> str:
+def _search_result(folds: pd.DataFrame) -> tuple[Counter[str], int]:
     chosen, count = Counter(folds["parameters"]).most_common(1)[0]
     settings = ", ".join(f"{key}={value}" for key, value in json.loads(chosen).items())
-    return settings and _counted(settings, count, len(folds))
+    return Counter({settings: count} if settings else {}), 1
 
 
-def _counted(choice: str, count: int, total: int) -> str:
-    return choice if count == total else f"{choice} ({count}/{total})"
+def _choices(counts: Counter[str], limit: int, folds: int) -> str:
+    shown = ", ".join(
+        name if count == folds else f"{name} ({count}/{folds})" for name, count in counts.most_common(limit)
+    )
+    return f"{shown} and {len(counts) - limit:,} more" if len(counts) > limit else shown
 
 
 def _several(run: Run, models: list[str]) -> str:
-    own = [model for model in run.manifest.models if not is_baseline(run, model)]
+    own = [model for model in run.manifest.models if not run.manifest.is_baseline(model)]
     if len(models) > 2:
         return "all" if models == own else f"{models[0]} and {len(models) - 1} more"
     return ", ".join(models)
 
 
 def training_table(run: Run) -> Table:
-    metric, names = run.manifest.metrics[0], split_names(run)
+    metric = run.metric.name
     columns = [f"train_{metric}", "validation_score", metric]
     rows = [
-        [names[split], model, *map(number, folds[columns].mean())]
-        for (split, model), folds in _by_split_and_model(run.folds)
+        [split_name(run, split), model, *map(number, folds[columns].mean())]
+        for split, model, folds in _folds_by_model(run)
         if columns[0] in folds
     ]
-    tuned_on = run.config["tuning"]["metric"]
+    tuned_on = run.manifest.config.tuning.metric_name
     notes = [
         f"Mean {metric}. Validation is the winning candidate's {tuned_on} on the inner folds.",
-        *_leaky_notes(run),
+        *leaky_notes(bool(run.evaluation.leaky)),
     ]
     return Table(
         title(run, "Training against test"),
@@ -182,41 +172,40 @@ def training_table(run: Run) -> Table:
 
 
 def published_table(run: Run) -> Table:
-    names = split_names(run)
-    figures = [Figure(**written) for written in run.config["published"]]
+    claims = run.evaluation.claims
     rows = [
-        [names.get(f.split, f.split), f.model, f.metric, number(f.value), number(measured(run.summary, f))]
-        for f in figures
+        [split_name(run, own.split), own.model, own.metric, number(own.published), number(own.ours)] for own in claims
     ]
     header = ["split", "model", "metric", "published", "ours"]
-    return Table(title(run, "Published figures"), header, rows, 3, _leaky_notes(run))
+    return Table(title(run, "Published figures"), header, rows, 3, leaky_notes(bool(run.evaluation.leaky)))
 
 
 def chance_table(run: Run) -> Table:
-    names = split_names(run)
-    tests = [] if run.chance is None else list(run.chance.itertuples())
-    rows = [[names[t.split], t.model, *map(number, (t.pooled, t.chance, t.chance_high)), p_cell(t.p)] for t in tests]
+    tests = clean_first(run, run.evaluation.chance)
+    rows = [
+        [split_name(run, t.split), t.model, *map(number, (t.pooled, t.chance, t.chance_high)), p_cell(t.p)]
+        for t in tests
+    ]
     notes = [
-        f"Pooled {run.manifest.metrics[0]}, beside its mean and 95th percentile over {run.config['permutations']:,} "
-        "runs on permuted labels. p is not adjusted for the number of models.",
-        *_leaky_notes(run),
+        f"Pooled {run.manifest.metrics[0]}, beside its mean and 95th percentile over "
+        f"{run.manifest.config.permutations:,} runs on permuted labels. p is not adjusted for the number of models.",
+        *leaky_notes(bool(run.evaluation.leaky)),
     ]
     return Table(title(run, "Against chance"), ["split", "model", "score", "chance", "95th", "p"], rows, 2, notes)
 
 
 def inflation_table(run: Run) -> Table:
-    names = split_names(run)
     rows = [
         [
-            *(names[row.split], row.model, number(row.leaky_mean), number(row.strict_mean)),
+            *(split_name(run, row.split), row.model, number(row.leaky_mean), number(row.strict_mean)),
             *(interval(row.ci_low, row.ci_high), number(row.inflation)),
         ]
-        for row in run.inflation.itertuples()
+        for row in run.evaluation.inflation
     ]
     versions = [
         f"The strict version of {split} is {_describe_split(run, strict)}"
         for split, strict in (run.manifest.strict_splits or {}).items()
-        if strict in run.summary["split"].array
+        if strict in run.evaluation.splits
     ]
     notes = [" ".join([f"Mean {run.manifest.metrics[0]}.", *versions]), LEAKY_NOTE]
     header = ["split", "model", "leaky", "strict", "95% CI", "inflation"]
@@ -230,7 +219,7 @@ def audit_table(run: Run) -> Table:
 
 def timing_table(run: Run) -> Table:
     rows = []
-    for (split, model), folds in _by_split_and_model(run.folds):
+    for split, model, folds in _folds_by_model(run):
         seconds = folds[["search_s", "fit_s", "predict_s", "shared_s"]].mean()
         rows.append([split, model, *map(number, seconds), f"{folds['cached'].sum()}/{len(folds)}"])
     notes = [
@@ -241,13 +230,14 @@ def timing_table(run: Run) -> Table:
     return Table(title(run, "Timing"), header, rows, 2, notes)
 
 
-def per_class_table(run: Run) -> Table:
-    quantities, names = ["precision", "recall", "f1"], split_names(run)
+def per_class_table(run: Run, places: Sequence[tuple[str, str]] = ()) -> Table:
+    """For these models and splits; by default, for all."""
+    quantities = ["precision", "recall", "f1"]
     rows = []
-    for (model, split), held_out in run.held_out.items():
-        counts = held_out.answers.counts
+    for model, split in places or run.held_out:
+        counts = run.held_out[model, split].answers.counts
         scores = np.transpose([class_scores(counts, quantity) for quantity in quantities])
         for name, own, support in zip(run.manifest.dataset.classes, scores, counts.sum(axis=1), strict=True):
-            rows.append([names[split], model, str(name), *map(number, own), f"{support:,.0f}"])
-    notes = ["Pooled over all test rows.", *_leaky_notes(run)]
+            rows.append([split_name(run, split), model, str(name), *map(number, own), f"{support:,.0f}"])
+    notes = ["Pooled over all test rows.", *leaky_notes(bool(run.evaluation.leaky))]
     return Table(title(run, "Scores by class"), ["split", "model", "class", *quantities, "rows"], rows, 3, notes)

@@ -66,3 +66,11 @@ def escape_markdown(text: str) -> str:
 
 def number(value: float, digits: int = 3) -> str:
     return UNDEFINED if math.isnan(value) else f"{value:z.{digits}f}"
+
+
+def interval(low: float, high: float) -> str:
+    return UNDEFINED if math.isnan(low) else f"{number(low)} to {number(high)}"
+
+
+def p_cell(p: float) -> str:
+    return "<0.001" if p < 0.001 else number(p)

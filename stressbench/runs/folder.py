@@ -1,197 +1,196 @@
-"""Write a run folder, without ever losing what was there."""
+"""Write a run folder, or that of a comparison, without ever losing what was there."""
 
-import json
 import logging
 import re
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from itertools import count
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 from filelock import FileLock, Timeout
+from pydantic_core import to_json
 
-from stressbench.cache import cache_folder, digest, replacing
+from stressbench.cache import cache_folder, digest, writing_to_cache
 from stressbench.config.document import to_yaml
 from stressbench.config.experiment import Experiment
-from stressbench.datasets.dataset import Dataset
 from stressbench.datasets.sources.table import SAVED_FRAME
-from stressbench.engine.manifest import Manifest, now
-from stressbench.engine.results import Results
+from stressbench.engine.manifest import Manifest
 from stressbench.errors import UserError
-from stressbench.runs.findings import Finding
-from stressbench.runs.report_files import FIGURES, PAGE, Report, remove_report, write_report
-from stressbench.runs.run import (
+from stressbench.evaluation.across_runs import Comparison
+from stressbench.evaluation.records import EXPLANATIONS, IMPORTANCE, WEIGHTS, pairs_frame
+from stressbench.files import SCRATCH_NAME, write_whole
+from stressbench.outputs import CHECKSUMS, replace_part, unused_path
+from stressbench.runs.names import (
     AUDIT,
+    CAPTIONS,
     CONFIG,
     DETAILS,
-    EXPLANATIONS,
-    IMPORTANCE,
+    EVALUATION,
+    FIGURES,
+    FOLDS,
     MANIFEST,
+    MOVED_ASIDE,
+    PAGE,
     PREDICTIONS,
     TABLES,
-    WEIGHTS,
-    Run,
-    read_manifest,
 )
+from stressbench.runs.reading import saved_manifest
+from stressbench.runs.run import Run
+from stressbench.settings import saving_in
 from stressbench.tables.reading import tidy
-from stressbench.tables.writing import write_table
+from stressbench.tables.writing import table_bytes
 
 log = logging.getLogger(__name__)
 
 RESULTS = Path("results")
-_MOVED_ASIDE = re.compile(r".*\.replaced-\d+")
-_COMPARISON_FILES = ("comparisons.csv", "scores.csv", "ranks.csv", TABLES, PAGE, FIGURES)
+_EXPLAINED = (EXPLANATIONS, WEIGHTS, IMPORTANCE)
 
 
 @dataclass(frozen=True)
-class RunWriter:
+class Report:
+    html: str
+    figures: Mapping[str, bytes]  # by file name
+    captions: Mapping[str, str]  # by file name
+
+
+@dataclass(frozen=True)
+class FolderWriter:
+    """Each method writes one part of the folder, in place of that part's earlier files.
+
+    `tables` are the Markdown and LaTeX texts, by file name.
+    """
+
     folder: Path
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        replace_part(self.folder, "manifest", {MANIFEST: _json(manifest)})
 
     def save_config(self, experiment: Experiment) -> None:
         frame = getattr(experiment.dataset, "path", None)
         if isinstance(frame, pd.DataFrame):
             frame = tidy(frame)
             # Parquet has no column of mixed types.
-            write_table(
-                frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "object"], "str")),
-                self.folder / SAVED_FRAME,
-            )
-        self._save_text(CONFIG, to_yaml(experiment.dump()))
+            frame = frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "object"], "str"))
+            replace_part(self.folder, "data", {SAVED_FRAME: table_bytes(frame, SAVED_FRAME)})
+        token = saving_in.set(self.folder)
+        try:
+            replace_part(self.folder, "config", {CONFIG: to_yaml(experiment.dump()).encode()})
+        finally:
+            saving_in.reset(token)
 
-    def save_results(self, results: Results) -> None:
-        self.save_csv("folds", results.folds)
-        with replacing(self.folder / PREDICTIONS) as scratch:
+    def save_results(self, run: Run, tables: Mapping[str, str]) -> None:
+        findings = [
+            {key: getattr(own, key) for key in ("code", "severity", "split", "message")} for own in run.findings
+        ]
+        files = {EVALUATION: _json(run.evaluation), AUDIT: _json(findings)}
+        if run.has_scores:
+            sheets = {"summary": run.summary, "folds": run.folds, "comparisons": run.comparisons, "chance": run.chance}
+            sheets["inflation"] = None if run.manifest.strict_splits is None else run.inflation
+            details = {name: table for name, table in run.details.items() if name not in _EXPLAINED}
             # Without the schema, readers get plain text in place of categoricals.
             repetitive = ["model", "split", "repeat", "fold", "subject", "true", "predicted"]
-            results.predictions.to_parquet(scratch, index=False, store_schema=False, use_dictionary=repetitive)
-        self.save_details(results.details)
+            predictions = run.prediction_table.to_parquet(index=False, store_schema=False, use_dictionary=repetitive)
+            files |= {PREDICTIONS: predictions} | _sheets(sheets) | _details(details | {FOLDS: run.folds})
+        replace_part(self.folder, "results", files | _below(TABLES, tables))
 
-    def save_copies(self, dataset: Dataset) -> None:
-        """Where nothing else says which rows belong together, intervals and tests need to know the copies."""
-        if not dataset.subjects and dataset.time is None and dataset.has_copies:
-            self.save_details({"copies": pd.DataFrame({"pattern": dataset.patterns})})
+    def save_explanations(self, details: Mapping[str, pd.DataFrame], tables: Mapping[str, str]) -> None:
+        """The report goes, since it shows the earlier ones."""
+        self.save_report(None)
+        stale = dict.fromkeys(f"{DETAILS}/{name}.parquet" for name in _EXPLAINED)
+        replace_part(self.folder, "explanations", stale | _details(details) | _below(TABLES, tables))
 
-    def save_findings(self, findings: Iterable[Finding]) -> None:
-        self._save_text(AUDIT, json.dumps([*map(asdict, findings)], indent=2, ensure_ascii=False) + "\n")
+    def save_report(self, report: Report | None) -> Path:
+        files: dict[str, bytes | None] = {PAGE: report.html.encode() if report else None}
+        if report:
+            files |= _below(FIGURES, {CAPTIONS: _json(report.captions), **report.figures})
+        replace_part(self.folder, "report", files)
+        return self.folder / PAGE
 
-    def save_csv(self, name: str, table: pd.DataFrame) -> None:
-        write_table(table, self.folder / f"{name}.csv")
+    def save_cost(self, costs: pd.DataFrame, tables: Mapping[str, str], figures: Mapping[str, bytes]) -> None:
+        replace_part(self.folder, "cost", _sheets({"cost": costs}) | _below(TABLES, tables) | _below(FIGURES, figures))
 
-    def save_details(self, tables: Mapping[str, pd.DataFrame]) -> None:
-        for name, table in tables.items():
-            write_table(table, self.folder / DETAILS / f"{name}.parquet")
+    def save_comparison(self, comparison: Comparison, tables: Mapping[str, str]) -> None:
+        sheets = {"comparisons": pairs_frame(comparison.pairs), "scores": comparison.scores_frame()}
+        sheets["ranks"] = comparison.ranking and comparison.ranking.to_frame()
+        replace_part(self.folder, "comparison", _sheets(sheets) | _below(TABLES, tables))
 
-    def save_report(self, report: Report) -> Path:
-        return write_report(self.folder, report)
 
-    def remove_explanations(self) -> None:
-        """The report goes too, since it shows them."""
-        remove_report(self.folder)
-        for name in (EXPLANATIONS, WEIGHTS, IMPORTANCE):
-            for path in (f"{DETAILS}/{name}.parquet", f"{TABLES}/{name}.md", f"{TABLES}/{name}.tex"):
-                (self.folder / path).unlink(missing_ok=True)
+def _json(content: object) -> bytes:
+    return to_json(content, indent=2, inf_nan_mode="null", fallback=lambda number: number.item()) + b"\n"
 
-    def save_tables(self, texts: Mapping[str, str]) -> None:
-        for name, text in texts.items():
-            self._save_text(f"{TABLES}/{name}", text)
 
-    def finish(self, manifest: Manifest, problems: list[str], warnings: list[str]) -> Manifest:
-        ending = {"status": "finished", "finished": now(), "problems": problems, "warnings": warnings}
-        self.save_manifest(finished := manifest.model_copy(update=ending))
-        return finished
+def _sheets(tables: Mapping[str, pd.DataFrame | None]) -> dict[str, bytes]:
+    return {f"{name}.csv": table_bytes(table, f"{name}.csv") for name, table in tables.items() if table is not None}
 
-    def save_manifest(self, manifest: Manifest) -> None:
-        self._save_text(MANIFEST, manifest.model_dump_json(indent=2) + "\n")
 
-    def _save_text(self, name: str, text: str) -> None:
-        with replacing(self.folder / name) as scratch:
-            scratch.write_text(text, encoding="utf-8")
+def _details(tables: Mapping[str, pd.DataFrame]) -> dict[str, bytes]:
+    return {f"{DETAILS}/{name}.parquet": table.to_parquet(index=False) for name, table in tables.items()}
+
+
+def _below(folder: str, files: Mapping[str, str | bytes]) -> dict[str, bytes]:
+    return {f"{folder}/{name}": own.encode() if isinstance(own, str) else own for name, own in files.items()}
 
 
 @contextmanager
-def claim(folder: Path, manifest: Manifest, inputs: Iterable[Path] = ()) -> Iterator[RunWriter]:
+def claim(folder: Path, manifest: Manifest, inputs: Iterable[Path] = ()) -> Iterator[FolderWriter]:
     """Hold a folder for one run. What an earlier run with the same inputs left there is written over."""
     folder = folder.resolve()
     with _locked(folder):
-        writer, earlier = RunWriter(folder), _earlier_run(folder)
-        if earlier is None:
+        writer = FolderWriter(folder)
+        if not (folder / MANIFEST).exists():
+            _require_empty(folder, "run")
             writer.save_manifest(manifest)
-        elif earlier.inputs_hash != manifest.inputs_hash:
-            aside = _move_aside(folder)
+        elif saved_manifest(folder)["inputs_hash"] != manifest.inputs_hash:
+            aside = folder.rename(unused_path(folder.with_name(folder.name + MOVED_ASIDE)))
+            log.info("Moved the earlier run, which had other inputs, to %s.", aside)
             writer.save_manifest(manifest)
             # The config may name a table in the folder itself, such as a saved DataFrame.
             for path in (path for path in inputs if path.is_relative_to(folder)):
                 if (moved := aside / path.relative_to(folder)).is_file():
-                    with replacing(path) as scratch:
-                        shutil.copyfile(moved, scratch)
-        for left_by_a_killed_run in folder.rglob(".*.partial"):
-            left_by_a_killed_run.unlink()
-        writer.remove_explanations()
+                    write_whole(path, moved.read_bytes())
+        for path in folder.rglob(".*.partial"):
+            if re.fullmatch(SCRATCH_NAME, path.name):  # a killed run left it
+                path.unlink()
         yield writer
 
 
 @contextmanager
-def reopen(run: Run) -> Iterator[RunWriter]:
+def reopen(run: Run) -> Iterator[FolderWriter]:
     """Hold a finished run's folder, to add to it."""
-    with _locked(run.folder):
-        yield RunWriter(run.folder)
+    folder = run.folder
+    with _locked(folder):
+        if run.find_folder() != folder:
+            raise UserError(f"{folder} no longer holds this run. Load it from where it is now, or run it again.")
+        yield FolderWriter(folder)
+
+
+@contextmanager
+def claim_for_comparison(folder: Path) -> Iterator[FolderWriter]:
+    """Hold a folder that is new, or holds an earlier comparison."""
+    with _locked(folder.resolve()):
+        if not ((folder / "scores.csv").is_file() and (folder / "comparisons.csv").is_file()):
+            _require_empty(folder, "comparison")
+        yield FolderWriter(folder)
 
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     # The lock lives elsewhere, since the folder itself may be moved.
-    lock = FileLock(cache_folder() / "locks" / digest(str(folder)))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        log.info("Waiting for another run that is writing to %s.", folder)
-        lock.acquire()
+    with writing_to_cache():
+        lock = FileLock(cache_folder() / "locks" / digest(str(folder)))
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            log.info("Waiting for another run that is writing to %s.", folder)
+            lock.acquire()
     try:
         yield
     finally:
         lock.release()
 
 
-def _earlier_run(folder: Path) -> Manifest | None:
-    if (folder / MANIFEST).exists():
-        return read_manifest(folder)
-    if _holds_more_than(folder):
-        raise UserError(f"{folder} holds files that are not a run. Name a new or empty folder with --out.")
-    return None
-
-
-def _holds_more_than(folder: Path, *expected: str) -> bool:
-    harmless = ("*.partial", ".DS_Store", ".gitkeep", *expected)
-    return folder.is_file() or any(not any(map(entry.match, harmless)) for entry in folder.glob("*"))
-
-
-def claim_for_comparison(folder: Path) -> RunWriter:
-    """A folder that is new, or holds an earlier comparison, whose files are then removed."""
-    is_comparison = (folder / "scores.csv").is_file() and (folder / "comparisons.csv").is_file()
-    if _holds_more_than(folder, *_COMPARISON_FILES * is_comparison):
-        raise UserError(f"{folder} holds files that are not a comparison. Name a new or empty folder with --out.")
-    for stale in ("ranks.csv", *(f"{TABLES}/{name}.*" for name in ("ranks", "unpaired", "comparisons*"))):
-        for path in folder.glob(stale):
-            path.unlink()
-    remove_report(folder)
-    return RunWriter(folder)
-
-
-def _move_aside(folder: Path) -> Path:
-    names = (folder.with_name(f"{folder.name}.replaced-{number}") for number in count(1))
-    aside = folder.rename(next(name for name in names if not name.exists()))
-    log.info("Moved the earlier run, which had other inputs, to %s.", aside)
-    return aside
-
-
-def current_runs(parent: Path) -> list[Run]:
-    """The finished runs in a folder, less those that were moved aside, and audits, which repeat a run."""
-    if (parent / MANIFEST).exists():
-        return []
-    folders = sorted(path.parent for path in parent.glob(f"*/{MANIFEST}"))
-    runs = [Run(folder) for folder in folders if not _MOVED_ASIDE.fullmatch(folder.name)]
-    finished = [run for run in runs if run.manifest.status == "finished" and run.has_scores]
-    return [run for run in finished if run.manifest.strict_splits is None]
+def _require_empty(folder: Path, purpose: str) -> None:
+    harmless = (".*.partial", ".DS_Store", ".gitkeep", CHECKSUMS)
+    if folder.is_file() or any(not any(map(entry.match, harmless)) for entry in folder.glob("*")):
+        raise UserError(f"{folder} holds files that are not a {purpose}. Name a new or empty folder with --out.")

@@ -1,8 +1,10 @@
 """Standard heart rate variability, over trusted intervals. Differences are taken between adjacent beats only."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from stressbench.arrays import Labels, Rows, Vector
+from stressbench.arrays import Labels, Matrix, Rows, Vector
 from stressbench.signals.compiling import compiled
 from stressbench.signals.recording import Beats, Windows
 from stressbench.signals.spectrum import beat_band_powers
@@ -16,7 +18,9 @@ ENTROPY_TOLERANCE = 0.2  # of SDNN
 DFA_BOXES = (4, 12)  # beats
 
 
-def hrv_features(beats: Beats, windows: Windows, least_coverage: float) -> dict[str, Vector]:
+def hrv_features(
+    beats: Beats, windows: Windows, least_coverage: float, band_powers: Callable[..., Matrix] = beat_band_powers
+) -> dict[str, Vector]:
     follows = (beats.adjacent & np.roll(beats.trusted, 1))[beats.trusted]
     times, intervals = beats.times[beats.trusted], beats.intervals_ms[beats.trusted]
     firsts, stops = windows.of_events(times - intervals / 1000, times + beats.delay)
@@ -38,7 +42,9 @@ def hrv_features(beats: Beats, windows: Windows, least_coverage: float) -> dict[
         **_successive(intervals, np.where(follows, np.roll(intervals, 1), np.nan), firsts, stops),
         "hrv_sample_entropy_nats": _sample_entropy(intervals, runs, firsts, stops, ENTROPY_TOLERANCE * level.std),
         "hrv_dfa_alpha1_ratio": _dfa(intervals, runs, firsts, stops),
-        **blanked(_spectral(times, intervals, runs, firsts, stops, windows), coverage, LEAST_SPECTRAL_COVERAGE),
+        **blanked(
+            _spectral(band_powers(times, intervals, runs, firsts, stops), windows), coverage, LEAST_SPECTRAL_COVERAGE
+        ),
     }
     return blanked(features, coverage, least_coverage) | {"hrv_coverage_pct": 100 * coverage}
 
@@ -63,10 +69,7 @@ def _successive(intervals: Vector, previous: Vector, firsts: Rows, stops: Rows) 
     return blanked(features, steps.size, FEWEST_DIFFERENCES)
 
 
-def _spectral(
-    times: Vector, intervals: Vector, runs: Labels, firsts: Rows, stops: Rows, windows: Windows
-) -> dict[str, Vector]:
-    powers = beat_band_powers(times, intervals, runs, firsts, stops)
+def _spectral(powers: Matrix, windows: Windows) -> dict[str, Vector]:
     powers[windows.length < np.array([*SHORTEST_WINDOW_S.values()])] = np.nan
     vlf, lf, hf, total = powers
     return {

@@ -1,15 +1,15 @@
 """One person's signals from one visit, and the windows cut from them. Times are seconds since the start."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, Self, TypeAlias
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from stressbench.arrays import Mask, Rows, Vector
 
-Signal: TypeAlias = Literal["eda", "bvp", "ibi", "temp", "acc"]
+T = TypeVar("T")
 
 #: Every device is brought to these rates, so that a feature means the same on all of them.
 RATES_HZ = {"eda": 4, "bvp": 64, "temp": 4, "acc": 32}
@@ -36,11 +36,23 @@ class Beats:
 @dataclass(frozen=True, eq=False)
 class Recording:
     duration: float
-    samples: Mapping[str, Vector] = field(default_factory=dict)  # at RATES_HZ; NaN where there is none
+    samples: Mapping[str, Vector] = field(default_factory=dict)  # NaN where there is none
     beats: Beats | None = None  # the device's own
     started: datetime | None = None
     gaps: tuple[tuple[float, float], ...] = ()  # where the device recorded nothing
     unused_columns: tuple[str, ...] = ()  # those beside a file's intervals, which may say something about them
+    rates_hz: Mapping[str, float] = field(default_factory=dict)  # of the samples that are not at RATES_HZ
+    _shared: dict[str, Any] = field(default_factory=dict, init=False)
+
+    @property
+    def signals(self) -> set[str]:
+        return {*self.samples, *(["ibi"] if self.beats else [])}
+
+    def shared(self, name: str, compute: Callable[[], T]) -> T:
+        """Compute a value once for all the feature sets that need it."""
+        if name not in self._shared:
+            self._shared[name] = compute()
+        return self._shared[name]
 
 
 @dataclass(frozen=True, eq=False)

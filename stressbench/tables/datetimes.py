@@ -50,7 +50,7 @@ def as_moments(cells: pd.Series, place: Place, relative: bool = False) -> pd.Ser
         with warnings.catch_warnings(action="ignore"):
             moments = pd.to_datetime(text, format="mixed", errors="coerce", utc=True)
     if (unread := moments.isna() & text.notna()).any():
-        raise _bad_cell(cells, unread, place, "is no time. Write it as in 2024-03-01 14:05:00+01:00")
+        raise _bad_cell(cells, unread, place, "is not a time. Write it as in 2024-03-01 14:05:00+01:00")
     return moments if zoned.any() else moments.dt.tz_localize(None)
 
 

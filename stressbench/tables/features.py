@@ -1,14 +1,18 @@
 """Choose a table's feature columns, and read them as numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
-from stressbench.datasets.dataset import Coded, Column
 from stressbench.errors import UserError, under
 from stressbench.settings import Cell
-from stressbench.tables import cells, likert, roles
+from stressbench.tables import cells, roles
+from stressbench.tables.coded import Coded
+from stressbench.tables.columns import Column
+from stressbench.tables.decoders import Categories, Choice, Decoder, Numbers, Ranks
+from stressbench.tables.likert import likert_ranks, listed_choices
 from stressbench.tables.names import matching, plain
 from stressbench.tables.raw import RawTable
 
@@ -74,20 +78,30 @@ def _candidates(table: RawTable, wanted: Sequence[str] | None, dropped: Sequence
 
 
 def _read_column(table: RawTable, name: str, order: Sequence[Cell] | None, notes: list[str]) -> list[Column]:
+    written = table.frame[name]
     if order is not None:
         with under("ordinal", name):
-            ranks = {plain(word): rank for rank, word in enumerate(order)}
-            return [Column(name, cells.as_ranks(table.frame[name], order, table.place), ranks=ranks)]
-    column = cells.as_column(table.frame[name], table.place)
-    if name in table.worded:
-        return [Column(name, column.values, questionnaire=table.worded[name])]
-    if ranked := likert.as_likert(column):
-        notes.append(f"Read {name!r} as ranked answers.")
-        return [ranked]
-    if choices := likert.as_choices(column):
-        notes.append(f"Read {name!r} as lists of {len(choices)} choices.")
-        return choices
-    if (infinite := np.isinf(column.values)).any():
-        notes.append(f"Read {infinite.sum():,} infinite values in {name!r} as missing.")
-        return [Column(name, np.where(infinite, np.nan, column.values))]
-    return [column]
+            return [Column(name, (ranks := Ranks.in_order(order)).decode(written, table.place), ranks)]
+    columns = []
+    for decoder in [table.decoders[name]] if name in table.decoders else _choose_decoders(written, table, notes):
+        column = Column(name, decoder.decode(written, table.place), decoder, unit=table.units.get(name))
+        if isinstance(decoder, Choice):
+            column = replace(column, name=f"{name}={decoder.choice}", choice_of=name)
+        columns.append(column)
+    return columns
+
+
+def _choose_decoders(written: pd.Series, table: RawTable, notes: list[str]) -> Sequence[Decoder]:
+    """One for each feature that the column becomes."""
+    if (numbers := cells.as_numbers(written, table.place)) is not None:
+        if infinite := np.isinf(numbers).sum():
+            notes.append(f"Read {infinite:,} infinite values in {written.name!r} as missing.")
+        return [Numbers()]
+    coded = cells.as_coded(written)
+    categories = tuple(map(str, coded.names))
+    if ranks := likert_ranks(categories, has_gaps=coded.codes.min() < 0):
+        notes.append(f"Read {written.name!r} as ranked answers.")
+        return [ranks]
+    if choices := listed_choices(categories):
+        notes.append(f"Read {written.name!r} as lists of {len(choices)} choices.")
+    return choices or [Categories(categories)]

@@ -1,12 +1,10 @@
 """Worded answers on forms: Likert scales, and questions that take several choices."""
 
-import re
 from collections import Counter
+from collections.abc import Sequence
 
-import numpy as np
-
-from stressbench.datasets.dataset import Column
 from stressbench.tables.cells import MISSING_MARKERS
+from stressbench.tables.decoders import Choice, Ranks, choices_in
 from stressbench.tables.names import plain
 
 #: Each scale from lowest to highest. A bar separates other wordings of one step.
@@ -24,37 +22,26 @@ LIKERT_SCALES = [
 MOST_CHOICES = 50
 
 
-def as_likert(column: Column) -> Column | None:
-    """The column as ranks, where its three or more answers all lie on one usual scale, or it is a box to tick."""
-    words = [plain(category) for category in column.categories or ()]
+def likert_ranks(categories: Sequence[str], has_gaps: bool) -> Ranks | None:
+    """Where a column's three or more answers all lie on one usual scale, or it is a box to tick."""
+    words = [plain(category) for category in categories]
     answers = set(words) - MISSING_MARKERS
-    if len(words) == 1 and answers and column.has_gaps:
-        return Column(column.name, 1.0 - np.isnan(column.values), ranks={"": 0, words[0]: 1})
+    if len(words) == 1 and answers and has_gaps:
+        return Ranks({"": 0, words[0]: 1})
     for scale in LIKERT_SCALES if len(answers) > 2 else ():
         ranks = {word: rank for rank, step in enumerate(scale.split(", ")) for word in step.split("|")}
         if answers <= ranks.keys() and len({ranks[word] for word in answers}) == len(answers):
-            return Column(column.name, _recode(column, [ranks.get(word, np.nan) for word in words]), ranks=ranks)
+            return Ranks(ranks)
     return None
 
 
-def as_choices(column: Column) -> list[Column] | None:
-    """A 0/1 column for each choice, where the cells list choices such as `Work, Family`."""
-    lists = [choices_in(cell) for cell in column.categories or ()]
+def listed_choices(categories: Sequence[str]) -> list[Choice]:
+    """The choices, where the cells are lists such as `Work, Family`."""
+    lists = [choices_in(cell) for cell in categories]
     uses = Counter(choice for choices in lists for choice in choices)
     # In a list of places or names, the parts do not also stand alone, nor combine so freely.
     alone = {choice for choices in lists if len(choices) == 1 for choice in choices}
     combines = any(len(choices) > 1 and choices <= alone for choices in lists)
     if len(uses) > MOST_CHOICES or not (combines or len(lists) > len(uses)):
-        return None
-    return [
-        Column(f"{column.name}={choice}", _recode(column, [choice in each for each in lists]), choice_of=column.name)
-        for choice in sorted(uses)
-    ]
-
-
-def choices_in(cell: str) -> set[str]:
-    return {plain(choice) for choice in re.split(r"[;,]", cell)} - {""}
-
-
-def _recode(column: Column, values: list[float]) -> np.ndarray:
-    return np.array([*values, np.nan])[np.nan_to_num(column.values, nan=-1).astype(np.intp)]
+        return []
+    return [Choice(choice) for choice in sorted(uses)]

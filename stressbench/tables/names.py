@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from stressbench.errors import UserError, unknown
 
-_WHOLE_NUMBER = re.compile(r"([+-]?\d+)(\.0*)?")
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,100})(\.0*)?")
 
 
 def plain(value: object) -> str:

@@ -36,7 +36,7 @@ def settle(frame: pd.DataFrame, file: str, delimiter: str = "", names: Collectio
     has_points = any((frame[name] % 1 > 0).any() for name in frame.select_dtypes("float")) if marks else False
     has_points |= {"."} in marks.values()
     marks = {name: own for name, own in marks.items() if not _lists_codes(frame[name], has_points)}
-    in_file = set().union(*marks.values(), ["."] * has_points)
+    in_file = set().union(*marks.values(), (["."] if has_points else []))
     settled = {}
     for name, own in marks.items():
         numbers = _rewrite(frame[name], own or in_file, delimiter, file)

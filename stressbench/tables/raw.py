@@ -7,9 +7,20 @@ from typing import Self
 import pandas as pd
 
 from stressbench.arrays import Mask, Rows
-from stressbench.datasets.dataset import About
 from stressbench.errors import under
+from stressbench.tables.decoders import Decoder
 from stressbench.tables.names import find
+
+
+@dataclass(frozen=True)
+class About:
+    """Where a dataset comes from."""
+
+    name: str
+    citation: str = ""
+    publisher: str = ""
+    terms: str = ""
+    simulated: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +48,8 @@ class RawTable:
     origins: tuple[Origin, ...] = ()
     given_test: Mask | None = None
     left_out: Mapping[str, str] = field(default_factory=dict)  # column: why it can never be a feature
-    worded: Mapping[str, str] = field(default_factory=dict)  # column: the questionnaire whose words it held
+    decoders: Mapping[str, Decoder] = field(default_factory=dict)  # by column, where that is settled already
+    units: Mapping[str, str] = field(default_factory=dict)  # by column
     notes: tuple[str, ...] = ()
     test_data_used: tuple[str, ...] = ()
     details: Mapping[str, pd.DataFrame] = field(default_factory=dict)

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from stressbench.arrays import Rows, Vector
-from stressbench.datasets.dataset import Column
 from stressbench.errors import UserError, as_yaml
 from stressbench.tables import cells
+from stressbench.tables.columns import Column
 from stressbench.tables.raw import RawTable
 
 _PERSON = "subject|subj|participant|person|patient|user|respondent|volunteer|individual|proband|pp|vp"

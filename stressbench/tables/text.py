@@ -56,7 +56,7 @@ def read_text_with_notes(path: Path, encoding: str | None = None) -> tuple[str, 
         raise UserError(f"cannot read {path} as {used}: {cause}. {fix}.") from error
     # ASCII is also UTF-8, whichever encoding was named for it.
     is_utf8 = codecs.lookup(used).name.startswith("utf-8") or (text.isascii() and len(text) == len(content))
-    advice = "" if encoding else " If letters look wrong, set `encoding` or save as UTF-8."
+    advice = "" if encoding else " If letters look wrong, name its `encoding` or save as UTF-8."
     return text.removeprefix("\ufeff").replace("\0", ""), [] if is_utf8 else [f"read as {used}.{advice}"]
 
 

@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from stressbench.datasets.dataset import Coded
+from stressbench.arrays import Labels
 from stressbench.errors import UserError, as_yaml, listed, under
 from stressbench.settings import Cell
 from stressbench.tables import cells
 from stressbench.tables.names import find, plain
 from stressbench.tables.numbers import is_number
 from stressbench.tables.raw import RawTable
+from stressbench.targets.classes import Classes
+from stressbench.targets.target import Target
 
 MOST_CLASSES = 50
 # Numbers with more different values are a measurement, if some are fractions or each has few rows.
@@ -54,7 +56,7 @@ def drop_unlabelled(table: RawTable) -> RawTable:
     return table.keep(~is_missing, "that have no label")
 
 
-def read_labels(table: RawTable) -> Coded:
+def read_classes(table: RawTable, positive: Cell | None) -> tuple[Target, Labels]:
     labels = cells.as_coded(table.frame[table.target])
     count = len(labels.names)
     if count < 2:
@@ -71,11 +73,9 @@ def read_labels(table: RawTable) -> Coded:
             "Name a column of classes, or group the values under `classes`.",
             at=("target",),
         )
-    return labels
-
-
-def find_positive(labels: Coded, named: Cell | None) -> int | None:
-    if named is None:
-        return 1 if [plain(name) for name in labels.names] in _NEGATIVE_THEN_POSITIVE else None
-    with under("positive"):
-        return find("class", named, labels.names)
+    if positive is None:
+        position = 1 if words in _NEGATIVE_THEN_POSITIVE else None
+    else:
+        with under("positive"):
+            position = find("class", positive, labels.names)
+    return Classes(table.target, labels.names, position), labels.codes

@@ -9,7 +9,7 @@ import skops.io
 import stressbench
 from stressbench import UserError
 from stressbench.api import export as export_module
-from stressbench.deploy.formats import Onnx
+from stressbench.deploy.formats.onnx_file import Onnx
 from tests.cohorts import make_cohort, run_on, score_of
 from tests.exports import exported, needs_compiler, quick_run
 
@@ -44,7 +44,7 @@ def test_mistakes_are_refused_before_any_work(cli, run, no_work, options, messag
 @pytest.mark.parametrize("mine", ["m.onnx", "m.onnx.card.md"])
 def test_a_file_that_is_no_export_is_never_replaced(run, no_work, mine):
     Path(mine).write_text("mine")
-    with pytest.raises(UserError, match="not an earlier export"):
+    with pytest.raises(UserError, match="did not write it"):
         stressbench.export(run, model="knn", out="m.onnx")
     assert Path(mine).read_text() == "mine"
 
@@ -105,12 +105,12 @@ def test_the_card_gives_the_score_on_new_people_and_the_audit(cli, cohort):
     done = cli("export", run.folder, "--out", "m.onnx")
     card, page = stressbench.load_model("m.onnx").card, Path("m.onnx.card.md").read_text()
 
-    assert (card.headline.split, card.headline.mean) == ("people", score_of(run, "m", "people"))
-    assert f"On new people it scored accuracy {card.headline.mean:.3f}" in done.out
+    assert (card.headline.split, card.headline.score) == ("people", score_of(run, "m", "people"))
+    assert f"On new people it scored accuracy {card.headline.score:.3f}" in done.out
     assert [(source.name, source.low, source.high) for source in card.inputs] == [
         ("a", cohort["a"].min(), cohort["a"].max())
     ]
-    assert (card.format, card.check.rows, card.check.agreeing) == (1, 180, 180)
+    assert (card.format, card.check.rows, card.check.agreeing) == (2, 180, 180)
     for words in ("subject-overlap on paper", "single windows", "last 30 s", "scikit-learn: ", "onnxruntime: "):
         assert words in page
 
@@ -118,7 +118,8 @@ def test_the_card_gives_the_score_on_new_people_and_the_audit(cli, cohort):
 @pytest.mark.parametrize("split", [{"type": "holdout", "by": "row"}, {"type": "personalised"}])
 def test_a_run_that_shares_people_claims_nothing_for_new_ones(split):
     done = exported(make_cohort(subjects=3, rows_each=120), "lda", splits={"only": split}, dataset={"window": 10})
-    assert not done.card.headline.new_people
+    assert done.card.headline is None
+    assert not done.card.scores[0].new_people
     assert "On new people" not in done.files[-1].read_text()
 
 

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import stressbench
 from stressbench import UserError
 from stressbench.datasets.sources.simulated import Simulated
 from tests.cohorts import make_cohort, predictions_of, run_on, score_of
 from tests.exports import exported, needs_compiler
-from tests.wrists import study_of, write_study
+from tests.wrists import study_of, wrist_signals, write_study
 
 PSS_WORDS = np.array(["Never", "Almost never", "Sometimes", "Fairly often", "Very often"])
 
@@ -106,7 +107,7 @@ def test_new_answers_and_categories(cohort, caplog):
     # An answer that no one gave still has its place on the scale.
     shares = model.predict(frame.iloc[[0, 0, 0]].assign(mood=["rarely", "Sometimes", "often"]))["p_stress"]
     assert np.diff(np.log(shares / (1 - shares)), 2) == pytest.approx(0, abs=1e-9)
-    with pytest.raises(UserError, match="holds '3', but the model learnt it from the answers 'never'"):
+    with pytest.raises(UserError, match=r"holds '3'\. Its answers are 'never'"):
         model.predict(frame.assign(mood=3))
     model.predict(frame.assign(site="w"))
     assert "Column 'site' holds 'w' in 180 of 180 rows" in caplog.text
@@ -138,7 +139,7 @@ def test_only_earlier_predictions_are_written_over(cohort, model):
         stressbench.predict(model, "new.csv", out=name)
     for data, out in [(cohort, "new.csv"), ("out.csv", "out.csv"), (cohort, "run/predictions.parquet")]:
         before = Path(out).read_bytes()
-        with pytest.raises(UserError, match="Write to another"):
+        with pytest.raises(UserError, match=r"Write to another|did not write it"):
             stressbench.predict(model, data, out=out)
         assert Path(out).read_bytes() == before
 
@@ -158,12 +159,12 @@ def test_only_sound_files_of_known_types_and_formats_open(model):
     Path("m.pkl").write_bytes(pickle.dumps({"a": 1}))
     Path("half.skops").write_bytes(Path(model).read_bytes()[:900])
     for name in ("m.pkl", "half.skops"):
-        with pytest.raises(UserError, match="is damaged, or is no model"):
+        with pytest.raises(UserError, match="is damaged, or is not a model"):
             stressbench.load_model(name)
     with pytest.raises(UserError, match=r"'fractions.Fraction', which stressbench does not trust"):
         stressbench.load_model(repacked(model, Fraction(1, 2), trusted=["fractions.Fraction"]))
-    with pytest.raises(UserError, match=r"has format 2.*Upgrade"):
-        stressbench.load_model(repacked(model, format=2))
+    with pytest.raises(UserError, match=r"has format 3.*Upgrade"):
+        stressbench.load_model(repacked(model, format=3))
     with pytest.raises(UserError, match="no longer labels its test rows"):
         stressbench.load_model(repacked(model, probe_labels=[1 - label for label in model.card.probe_labels]))
     with pytest.raises(UserError, match="--format onnx or skops"):
@@ -215,3 +216,31 @@ def test_the_small_wesad_detector(real_data):
 
     config = {"dataset": run.config["dataset"], "models": {"model": run.config["models"]["small"]}}
     assert_labels_the_recording_as_its_fold(config, "S9", real_data / "wesad/S9/S9_E4_Data", ["m.skops", "m.onnx"])
+
+
+def test_a_training_file_with_durations_is_read_as_in_training(cohort):
+    minutes = (400 + 30 * cohort["a"]).round().astype(int)
+    cohort.assign(slept=[f"{own // 60}:{own % 60:02}" for own in minutes]).to_csv("t.csv", index=False)
+    done = exported(cohort, "lda", dataset={"path": "t.csv", "features": ["slept"]})
+    expected = LinearDiscriminantAnalysis().fit(minutes.to_frame(), cohort["label"]).predict(minutes.to_frame())
+    assert stressbench.predict(done, "t.csv")["predicted"].tolist() == expected.tolist()
+
+
+def test_a_model_of_combined_recordings_takes_each_kind_with_every_default_left_out():
+    write_study(["ann", "bob"])
+    for seed, name in enumerate(["ann", "bob"]):
+        eda = wrist_signals(seed=5 + seed)["EDA"]
+        pd.DataFrame({"t": np.arange(len(eda)) / 4, "gsr": eda}).to_csv(f"{name}.csv", index=False)
+    parts = {"wrists": study_of(), "tables": study_of(path="{subject}.csv", columns={"time": "t", "eda": "gsr"})}
+    run = stressbench.run({"dataset": {"type": "combined", "datasets": parts}, "models": ["lda"]}, report=False)
+    done = stressbench.export(run.folder, out="m.skops")
+    for recording in ("study/ann", "bob.csv"):
+        labelled = stressbench.predict(done, recording).set_index("time")["predicted"]
+        assert (labelled[100], labelled[350]) == ("calm", "stress")
+
+
+@pytest.mark.slow
+def test_wesad_with_every_default_left_out_is_exported_and_explained(real_data):
+    run = stressbench.run({"dataset": "wesad", "models": ["lda"]}, report=False)
+    assert len(stressbench.predict(stressbench.export(run.folder, out="m.skops"), real_data / "wesad/S2/S2_E4_Data"))
+    assert stressbench.explain(run.folder, samples=100, report=False).importance is not None

@@ -28,7 +28,7 @@ def test_only_dataset_and_models_are_required():
     assert experiment.name == "study"
     assert list(experiment.models) == ["knn", "gaussian_nb"]
     assert {label: split.folds for label, split in experiment.splits.items()} == {"kfold": 5}
-    assert experiment.tuning_metric.type == "accuracy"
+    assert experiment.with_metrics(["mcc", "f1"]).tuning_metric.type == "mcc"
 
 
 @pytest.mark.parametrize(

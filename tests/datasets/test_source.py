@@ -34,7 +34,7 @@ def test_classes_merge_labels_and_leave_out_the_rest(cohort):
     cohort["label"] = np.resize(["Rest", "math ", "speech", "break"], len(cohort))
     dataset = dataset_of(cohort, classes={"stress": ["math", "Speech"], "calm": "rest"}, positive="stress")
     assert (dataset.classes, dataset.positive) == (("calm", "stress"), 1)
-    assert np.bincount(dataset.labels.codes).tolist() == [45, 90]
+    assert np.bincount(dataset.labels).tolist() == [45, 90]
     with pytest.raises(UserError, match="unknown label 'maths'"):
         dataset_of(cohort, classes={"stress": ["maths"], "calm": ["rest"]})
     with pytest.raises(UserError, match="already in class"):
@@ -74,7 +74,7 @@ def test_missing_values_and_ordinal(cohort):
     dataset = dataset_of(cohort, missing_values={"gluc*": 0}, ordinal={"sleep": ["bad", "ok", "great"]})
     np.testing.assert_array_equal(values(dataset, "glucose")[:4], [np.nan, 90, 120, np.nan])
     np.testing.assert_array_equal(values(dataset, "sleep")[:4], [1, 0, 2, np.nan])
-    with pytest.raises(UserError, match="unknown answer 'great'"):
+    with pytest.raises(UserError, match="holds 'great'"):
         dataset_of(cohort, ordinal={"sleep": ["bad", "ok"]})
 
 

@@ -11,7 +11,7 @@ def test_realigned_phases_hold_the_heart_rates_that_the_sheet_gives_them(real_da
         for series in Swell(labels=labels).cohort():
             rates = sheets[series.subject].query("30 < HR < 200").groupby("label")["HR"].agg(["mean", "count"])
             for phase in series.phases:
-                inside = (series.seconds >= phase.start_s) & (series.seconds < phase.end_s)
+                inside = (series.seconds >= phase.start) & (series.seconds < phase.end)
                 if inside.any() and rates["count"].get(phase.label, 0) >= 15:
                     yield abs(np.mean(60_000 / series.rr_ms[inside]) - rates["mean"][phase.label])
 

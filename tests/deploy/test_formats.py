@@ -182,7 +182,7 @@ def test_exporting_c_leaves_numpy_as_it_was(cohort):
     ],
 )
 def test_the_component_alone_says_which_formats_hold_it(model, names):
-    assert [found.name for found in formats_for(models.parse(model))] == names
+    assert [found.type for found in formats_for(models.parse(model))] == names
 
 
 @given(st.floats(-1e30, 1e30))
@@ -207,3 +207,12 @@ def test_files_of_format_1_still_open(name):
     found = stressbench.predict(folder / name, folder / "rows.csv")
     assert found["predicted"].tolist() == rows["expected"].tolist()
     np.testing.assert_allclose(found["p_stress"], rows["expected_p_stress"], atol=1e-5)
+    card = stressbench.load_model(folder / name).card
+    assert (card.headline.model, card.headline.score) == (card.label, card.scores[0].mean)
+
+
+def test_a_model_of_format_1_gets_the_band_powers_that_it_learnt_from():
+    """Release 0.1.0 trained it on simulated beats, and labelled these."""
+    folder = Path(__file__).parent / "format_1"
+    found = stressbench.predict(folder / "beats.onnx", folder / "beats.txt")
+    pd.testing.assert_frame_equal(found, pd.read_csv(folder / "beats.csv"), atol=1e-5)

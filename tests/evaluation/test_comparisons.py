@@ -7,7 +7,6 @@ from scipy import stats
 from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
 from benchmarks import calibration
-from stressbench.evaluation.verdicts import verdicts
 from tests.cohorts import make_cohort, predictions_of, run_on, score_of
 
 MODELS = {"near": {"type": "knn", "n_neighbors": 1}, "far": {"type": "knn", "n_neighbors": 15}}
@@ -140,7 +139,7 @@ def test_a_metric_that_no_fold_defines_is_compared_pooled():
     assert "pooled mcc" in row["sentence"]
     assert np.isnan(own["mean"])
     assert own["ci_low"] < own["pooled"] < own["ci_high"]
-    assert "95% CI" in verdicts(run)[0].headline
+    assert "95% CI" in run.lead.sentence
 
 
 def test_a_large_sweep_lists_few_pairs_but_adjusts_for_all(cohort):

@@ -24,7 +24,7 @@ def between(first, second, first_keys=None, second_keys=None):
 def test_tables_that_only_share_their_labels_are_two_datasets(names):
     tables = [sorted_table(0), sorted_table(1, names)]
     found = compare_in_full(*(run_on(table, ["knn", "lda"], out=f"run{n}") for n, table in enumerate(tables)))
-    assert "no table or feature in common" in found.unpaired["sentence"][0]
+    assert "no table or feature in common" in found.unpaired[0].sentence
     assert found.ranking.n_datasets == 2
 
 
@@ -36,7 +36,7 @@ def test_other_features_of_one_table_are_paired():
 
 def test_a_run_with_all_features_joins_two_that_share_none():
     tables = [sorted_table(0)[[*names, "label"]] for names in ("a", "b", "ab")]
-    assert compare_in_full(*(run_on(table, ["knn"], out=f"run{n}") for n, table in enumerate(tables))).unpaired.empty
+    assert compare_in_full(*(run_on(table, ["knn"], out=f"run{n}") for n, table in enumerate(tables))).unpaired == []
 
 
 def test_the_same_subjects_are_paired_unless_their_features_disagree(cohort):

@@ -18,7 +18,7 @@ def one_label_each(effect):
 def test_labels_rotate_within_each_subject_in_the_order_of_time(seed):
     frame = make_cohort(subjects=3, rows_each=9).sample(frac=1, random_state=0).reset_index(drop=True)
     dataset = dataset_of(frame)
-    frame = frame.assign(before=dataset.labels.codes, after=permuted_labels(dataset, np.random.default_rng(seed)))
+    frame = frame.assign(before=dataset.labels, after=permuted_labels(dataset, np.random.default_rng(seed)))
     for _, own in frame.sort_values("time").groupby("subject"):
         assert any(np.array_equal(np.roll(own["before"], shift), own["after"]) for shift in range(9))
 
@@ -30,7 +30,7 @@ def test_one_label_per_subject_moves_between_subjects():
     by_subject = frame.assign(label=permuted).groupby("subject")["label"]
     assert (by_subject.nunique() == 1).all()
     assert by_subject.first().sum() == 8
-    assert (permuted != dataset.labels.codes).any()
+    assert (permuted != dataset.labels).any()
 
 
 @pytest.mark.parametrize("frame", [make_cohort(), one_label_each(8)])

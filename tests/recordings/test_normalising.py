@@ -7,7 +7,7 @@ from pydantic import ValidationError
 import stressbench
 from stressbench.config.loading import load_config
 from stressbench.errors import UserError
-from stressbench.recordings.readers.e4 import e4_files, read_e4
+from stressbench.recordings.readers.e4 import E4
 from tests.wrists import RATES, load_study, windows_of, wrist_signals, write_e4, write_study
 
 RECIPES = ["wesad_wrist", "wesad_three_class", "stress_predict"]
@@ -89,7 +89,7 @@ def test_the_detector_sees_nothing_after_a_window_or_over_25_minutes_before():
 @pytest.mark.slow
 def test_the_same_holds_on_a_real_recording(real_data):
     folder = real_data / "wesad/S5/S5_E4_Data"
-    samples = read_e4(folder, e4_files(folder, lambda present: ["eda", "bvp", "temp"])).samples
+    samples = E4().read(folder, ["eda", "bvp", "temp"]).samples
     assert_sees_only_the_last_25_minutes(
         {name.upper(): values for name, values in samples.items()}, range(1900, 7000, 730)
     )

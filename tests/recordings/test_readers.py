@@ -9,8 +9,7 @@ from pandas.testing import assert_frame_equal
 
 from stressbench.errors import UserError
 from stressbench.recordings.readers import e4
-from stressbench.recordings.readers.intervals import read_intervals
-from tests.wrists import STARTED, windows_of, wrist_signals, write_e4
+from tests.wrists import STARTED, read_intervals, windows_of, wrist_signals, write_e4
 
 SIGNALS = wrist_signals(200)
 RR_MS = (1000 * SIGNALS["IBI"][:, 1]).round()
@@ -85,7 +84,7 @@ def test_folders_and_archives_that_are_not_one_export_are_refused(monkeypatch):
     monkeypatch.setattr(e4, "MOST_UNPACKED_BYTES", 1000)
     for path, problem in [
         ("both", "more than one recording"),
-        (write_e4("empty", {}), "is no E4 export"),
+        (write_e4("empty", {}), "not an E4 export"),
         (written("broken.zip", "text"), "cannot unpack"),
         ("large.zip", "unpacks to over"),
     ]:

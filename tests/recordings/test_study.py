@@ -80,7 +80,7 @@ def test_a_sheet_as_people_keep_it(phases):
         (lambda p: p.assign(end=[200, 400, 200, 500]), "row 5: phase 'stress' of subject bob .* outside"),
         (lambda p: p.assign(end=[250, 400, 200, 400]), "row 3: .* overlaps phase 'calm'"),
         (lambda p: p.assign(end=[200, 100, 200, 400]), "row 3: .* does not end after it starts"),
-        (lambda p: p.assign(end=[200, "4oo", 200, 400]), "row 3: '4oo' is no number"),
+        (lambda p: p.assign(end=[200, "4oo", 200, 400]), "row 3: '4oo' is not a number"),
         (lambda p: p.assign(label=["calm", None, "calm", "stress"]), "row 3: the label is empty"),
         (lambda p: p.replace("bob", "cy"), "row 4: subject cy has no recording at .*study/cy"),
         (lambda p: p.drop(columns="end"), "no column 'end'"),
@@ -161,8 +161,8 @@ def test_the_quality_table_counts_what_was_lost(phases):
 
 def test_features_are_cached_by_content(phases, monkeypatch):
     load_study(signals="eda")
-    measured, measure = [], Pipeline._measure
-    monkeypatch.setattr(Pipeline, "_measure", lambda *given: measured.append(given[2].name) or measure(*given))
+    measured, measure = [], Pipeline.compute
+    monkeypatch.setattr(Pipeline, "compute", lambda *given: measured.append(given[2].name) or measure(*given))
     write_e4("study/bob", wrist_signals(seed=5))
     Path("study").rename("moved")
     load_study(path="moved/{subject}", signals="eda", normalise="trailing", trim=5)
@@ -187,7 +187,7 @@ def test_catalogue_entries(real_data, name, subjects, majority):
     dataset = datasets.parse({"type": name, "signals": "eda"}).load()
     assert len(dataset.subjects.names) == subjects
     assert dataset.classes[dataset.positive] == "stress"
-    assert np.mean(dataset.labels.codes != dataset.positive) == pytest.approx(majority, abs=0.001)
+    assert np.mean(dataset.labels != dataset.positive) == pytest.approx(majority, abs=0.001)
     # Sweat is the plainest sign of stress, so misplaced phases would show here.
     level = dataset.to_frame().groupby(["subject", "label"])["eda_mean_us"].mean().unstack()
     assert (level["stress"] > level["no stress"]).mean() > 0.7

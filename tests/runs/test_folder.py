@@ -15,7 +15,7 @@ def test_run_folder_has_the_documented_files_and_columns(cohort):
     assert ",".join(run.summary).startswith("model,split,metric,mean,std,ci_low,ci_high,pooled,n_folds,leaky")
     assert ",".join(run.folds).startswith("model,split,repeat,fold,n_train,n_test,accuracy,f1,mcc,search_s,fit_s,")
     assert ",".join(run.predictions).startswith("model,split,repeat,fold,row,subject,")
-    assert json.loads(Path("run/run.json").read_text())["format"] == 1
+    assert json.loads(Path("run/run.json").read_text())["format"] == 2
     for table in ("scores", "timing", "per_class", "comparisons"):
         assert Path(f"run/tables/{table}.md").is_file()
         assert Path(f"run/tables/{table}.tex").is_file()
@@ -90,6 +90,6 @@ def test_default_folder_is_named_after_the_config(cohort):
 
 def test_a_later_format_asks_for_an_upgrade(cohort):
     run_on(cohort, ["knn"])
-    Path("run/run.json").write_text('{"format": 2}')
+    Path("run/run.json").write_text('{"format": 3}')
     with pytest.raises(UserError, match="Upgrade stressbench"):
         stressbench.load("run")

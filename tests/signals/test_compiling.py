@@ -12,7 +12,7 @@ import stressbench
 PACKAGE = Path(stressbench.__file__).parent
 SCRIPT = """
 import numpy as np
-import stressbench.components.delta_rule, stressbench.signals.features, stressbench.signals.swell_features
+import stressbench.components.delta_rule, stressbench.signals.hrv, stressbench.signals.swell_features
 from stressbench.signals import sliding
 print(sliding.__file__, sliding.moments(np.array([1.0, 2.0, 6.0]), np.array([0]), 3)[0, 0], sep="\\n")
 """

@@ -6,13 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stressbench.recordings.readers.intervals import read_intervals
 from stressbench.signals.ectopic import without_ectopic
-from stressbench.signals.features import window_features
 from stressbench.signals.recording import Beats, Recording, Windows
 from stressbench.signals.summaries import quartiles, summarise
 from tests.oracles.hrv import plain_hrv
-from tests.wrists import windows_of
+from tests.wrists import features_of, read_intervals, windows_of
 
 
 def beats_of(intervals_ms, kept=slice(None)):
@@ -22,7 +20,9 @@ def beats_of(intervals_ms, kept=slice(None)):
 
 def hrv(beats, windows=None, keep_ectopic=False):
     windows = windows or Windows(beats.times[-1:], beats.times[-1])
-    return pd.DataFrame(window_features(Recording(beats.times[-1], beats=beats), windows, ["ibi"], 0.5, keep_ectopic))
+    return features_of(
+        Recording(beats.times[-1], beats=beats), windows, ["ibi"], ectopic="keep" if keep_ectopic else "drop"
+    )
 
 
 def breathing(count, amplitude_ms=40, hertz=0.25, mean_ms=700):

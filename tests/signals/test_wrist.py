@@ -2,23 +2,20 @@ import re
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
-from stressbench.recordings.readers.e4 import e4_files, read_e4
+from stressbench.recordings.readers.e4 import E4
 from stressbench.signals import eda
 from stressbench.signals.ectopic import without_ectopic
-from stressbench.signals.features import window_features
 from stressbench.signals.pulse import band_pass, find_pulses
 from stressbench.signals.recording import Recording, Windows
-from tests.wrists import pulse_wave, skin_responses, windows_of, wrist_signals, write_e4
+from tests.wrists import features_of, pulse_wave, skin_responses, windows_of, wrist_signals, write_e4
 
 SLOW, FAST = np.arange(4 * 120) / 4, np.arange(64 * 120) / 64
 
 
 def last_minute(signals=("eda", "bvp", "ibi", "temp", "acc"), **samples):
-    found = window_features(Recording(120, samples), Windows(np.array([120.0]), 60), signals, 0.5, False)
-    return pd.DataFrame(found).iloc[0]
+    return features_of(Recording(120, samples), Windows(np.array([120.0]), 60), signals).iloc[0]
 
 
 @pytest.mark.parametrize("rate_bpm", [45, 60, 100, 170])
@@ -78,7 +75,7 @@ def test_the_docs_list_exactly_the_features():
 @pytest.fixture(scope="module", params=["S4", "S11"])
 def real(request, real_data):
     folder = real_data / "wesad" / request.param / f"{request.param}_E4_Data"
-    return read_e4(folder, e4_files(folder, set))
+    return E4().read(folder, E4().signals_in(folder))
 
 
 def test_beats_agree_with_the_e4s_own(real):
@@ -97,7 +94,7 @@ def test_beats_and_responses_agree_with_neurokit(real):
     import neurokit2 as nk
 
     windows = Windows.over(real, 60, 60)
-    ours = window_features(Recording(real.duration, real.samples), windows, ["eda", "ibi"], 0.8, False)
+    ours = features_of(Recording(real.duration, real.samples), windows, ["eda", "ibi"], min_coverage=0.8)
     peaks = nk.ppg_findpeaks(nk.ppg_clean(real.samples["bvp"], 64), 64)["PPG_Peaks"] / 64
     rates = [60 / np.median(np.diff(peaks[(peaks > start) & (peaks < start + 60)])) for start in windows.starts]
     assert np.nanmedian(np.abs(60_000 / ours["hrv_median_nn_ms"] - rates)) < 2.5

@@ -50,7 +50,7 @@ def from_pandas(table):
 def test_an_odd_column_serves_as_a_feature_and_as_the_target(store, values, read):
     path = store(with_column(values))
     assert len(dataset_of(COHORT, path=path).columns) > len(FEATURES)
-    assert set(dataset_of(COHORT, path=path, target="x").labels.names) == read
+    assert set(dataset_of(COHORT, path=path, target="x").classes) == read
 
 
 def test_a_column_of_raw_signals_is_left_out(cli):

@@ -13,7 +13,7 @@ from stressbench import UserError
 from stressbench.tables import text
 from stressbench.tables.datetimes import as_moments
 from stressbench.tables.reading import parse_table, read_table
-from stressbench.tables.writing import unguard, write_table
+from stressbench.tables.writing import table_bytes, unguard
 from tests.cohorts import dataset_of, make_cohort
 
 CLEAN = pd.DataFrame(
@@ -178,7 +178,7 @@ def test_doubtful_dates_are_refused(spellings, message):
 
 @given(st.text("=+-@'1.a\t", min_size=1))
 def test_no_written_cell_is_a_formula_and_each_can_be_restored(cell):
-    write_table(pd.DataFrame({cell: [cell], "n": [-1.5]}), Path("t.csv"))
+    Path("t.csv").write_bytes(table_bytes(pd.DataFrame({cell: [cell], "n": [-1.5]}), "t.csv"))
     written = pd.read_csv("t.csv", header=None, dtype=str, keep_default_na=False)
     for stored in written[0]:
         assert stored[0] not in "=@\t"

@@ -43,8 +43,8 @@ def run(cli, target, *lines):
 def test_names_and_labels_are_read_as_written(encoding, target, classes):
     save(encoding, target, classes)
     data = load(target)
-    assert data.target == target
-    assert set(map(str, data.labels.names)) == {name.replace("−", "-") for name in classes}
+    assert data.target.name == target
+    assert set(map(str, data.classes)) == {name.replace("−", "-") for name in classes}
     assert any("read as" in note for note in data.notes) == ("utf-8" not in encoding)
 
 
@@ -76,7 +76,7 @@ def test_other_readers_of_tables_log_the_encoding(caplog):
 @pytest.mark.parametrize(("saved", "named"), [("mac_roman", "mac_roman"), ("cp1252", 1252), ("utf-8-sig", "UTF-8")])
 def test_the_encoding_key_replaces_detection(saved, named):
     save(saved, "Müdigkeit", ("ruhig", "müde"))
-    assert set(load("Müdigkeit", encoding=named).labels.names) == {"ruhig", "müde"}
+    assert set(load("Müdigkeit", encoding=named).classes) == {"ruhig", "müde"}
 
 
 @pytest.mark.parametrize(

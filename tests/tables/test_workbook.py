@@ -33,8 +33,8 @@ def test_merged_subjects_and_labels_keep_every_row():
     labels = [f"B{row}:B{row + 9}" for row in range(3, 123, 10)]
     save([["Stress study"], *as_rows(frame)], ["A1:F1", *subjects, *labels])
     data = dataset_of(frame, path="t.xlsx")
-    assert list(data.labels.decode(data.labels.codes)) == frame["label"].tolist()
-    assert list(data.subjects.decode(data.subjects.codes)) == frame["subject"].tolist()
+    assert list(data.target.decode(data.labels)) == frame["label"].tolist()
+    assert list(data.subjects.column()) == frame["subject"].tolist()
 
 
 @pytest.mark.parametrize(

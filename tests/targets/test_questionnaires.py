@@ -32,8 +32,8 @@ def load(answers, target, **keys):
 
 
 def labels(answers, target, **keys):
-    found = load(answers, target, **keys).labels
-    return list(found.decode(found.codes))
+    found = load(answers, target, **keys)
+    return list(found.target.decode(found.labels))
 
 
 def names(dataset):
@@ -58,7 +58,7 @@ def test_at_least_is_a_band_or_a_score(scale, items, start, by_name):
     target = DASS21 | {"scale": scale, "at_least": "Extremely_severe" if by_name else start}
     dataset = load(answers, target)
     score = 2 * answers[[f"q{number}" for number in items]].sum(axis=1)
-    np.testing.assert_array_equal(dataset.labels.codes == dataset.positive, score >= start)
+    np.testing.assert_array_equal(dataset.labels == dataset.positive, score >= start)
 
 
 def test_pss10_reverses_its_four_positive_items_unless_told_not_to():
@@ -97,7 +97,7 @@ def test_pss_words_and_a_forms_own_words_are_read_as_numbers():
 
 def test_the_scales_own_items_are_enough():
     dataset = load(survey(), DASS21 | {"items": STRESS})
-    assert list(dataset.labels.decode(dataset.labels.codes)) == labels(survey(), DASS21)
+    assert list(dataset.target.decode(dataset.labels)) == labels(survey(), DASS21)
     assert len(dataset.columns) == 14 + 1
 
 
@@ -165,7 +165,7 @@ def test_an_answer_out_of_range_is_named_with_its_row(shift, cell):
 def test_an_unknown_word_is_named():
     answers = survey().map(DASS_WORDS.__getitem__)
     answers.loc[3, "q6"] = "Rarely"
-    with pytest.raises(UserError, match="item 'q6' is 'Rarely', which is none"):
+    with pytest.raises(UserError, match=r"'q6' holds 'Rarely'.*none of"):
         load(answers, DASS21)
 
 
@@ -197,5 +197,5 @@ def test_the_anxiety_key_gives_the_scores_that_another_lab_published(real_data):
     path = real_data / "dass42_sample" / "data_filtered_1000.csv"
     target = {"type": "dass42", "scale": "anxiety", "items": "Q*A", "at_least": "moderate"}
     dataset = datasets.parse({"path": path, "target": target}).load()
-    np.testing.assert_array_equal(dataset.labels.codes, pd.read_csv(path)["anxiety_score"] >= 10)
+    np.testing.assert_array_equal(dataset.labels, pd.read_csv(path)["anxiety_score"] >= 10)
     assert names(dataset) == ["country", "gender", "age", "agegroup", "continent", "region"]

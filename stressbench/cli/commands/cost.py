@@ -16,8 +16,8 @@ def command(
 ) -> None:
     """Measure each model's size and speed in Python, ONNX and C."""
     from stressbench.api.cost import cost
-    from stressbench.api.run import load
     from stressbench.report.cost_tables import cost_table
+    from stressbench.runs.reading import load
 
     terminal.show_table(cost_table(load(run), cost(run, model=model, jobs=jobs)))
     terminal.out.print(f"Results are in {run}: cost.csv, tables/cost.* and figures/cost_*.svg", soft_wrap=True)

@@ -1,6 +1,6 @@
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,6 +10,7 @@ from stressbench.errors import UserError
 
 def command(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    method: Annotated[str | None, typer.Option(metavar="NAME", help="By default, lime.")] = None,
     model: Annotated[
         list[str] | None, typer.Option(metavar="LABEL", help="May be repeated. By default, the best.")
     ] = None,
@@ -26,7 +27,7 @@ def command(
     from stressbench.api.explain import explain
     from stressbench.cli.summaries import show_explained
 
-    options = {"count": count, "samples": samples, "seeds": seeds}
+    options: dict[str, Any] = {"method": method, "count": count, "samples": samples, "seeds": seeds}
     show_explained(explain(run, model=model or None, split=split, rows=_rows(rows), **options, report=not no_report))
 
 

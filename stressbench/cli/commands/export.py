@@ -19,17 +19,17 @@ def command(
 ) -> None:
     """Refit a model on all rows, and write it for use elsewhere."""
     from stressbench.api.export import export
+    from stressbench.deploy.card_page import summary_lines
     from stressbench.deploy.reference_model import DisagreementError
     from stressbench.report.cost_tables import in_bytes
-    from stressbench.report.model_card import summary_lines
 
     try:
         done = export(run, model=model, format=format_name, out=out, jobs=jobs)
     except DisagreementError as error:
         terminal.show_problem(f"Nothing was written: {error}")
         raise typer.Exit(1) from None
-    for line in summary_lines(done.card.model_dump()):
+    for line in summary_lines(done.card):
         terminal.out.print(line)
     if done.size_bytes is not None:
-        terminal.out.print(f"It takes {in_bytes(done.size_bytes)}{', compiled' * (done.card.stored_as == 'c')}.")
+        terminal.out.print(f"It takes {in_bytes(done.size_bytes)}{', compiled' if done.card.stored_as == 'c' else ''}.")
     terminal.out.print("\nWrote " + "\n      ".join(map(str, done.files)), soft_wrap=True)

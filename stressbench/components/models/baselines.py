@@ -9,8 +9,9 @@ from pydantic import Field
 
 from stressbench.arrays import Labels, Matrix, Vector
 from stressbench.components.models import Model, Prediction, Workspace, models
-from stressbench.datasets.dataset import Column, Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
+from stressbench.tables.columns import Column
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,7 @@ def _best_cut(running: Matrix, low: int, high: int) -> int:
 class Majority(Model):
     """Always the most frequent class of the training rows. Every run includes it."""
 
+    baseline = "names the most frequent class"
     threaded = True
 
     def columns(self, dataset: Dataset) -> list[Column]:
@@ -81,6 +83,8 @@ class Majority(Model):
 class TimeOnly(Model):
     """A small decision tree that sees only the elapsed time. Every run with `time` includes it."""
 
+    baseline = "sees only the time"
+    reads_context = True
     threaded = True
 
     max_depth: Annotated[int, Field(ge=1, le=12)] = 3
@@ -94,9 +98,9 @@ class TimeOnly(Model):
         return Intervals.grow(work.features[:, 0], work.labels, len(work.classes), self.max_depth)
 
 
-BASELINES = ("majority", "time_only")
-
-
 def baselines(dataset: Dataset) -> dict[str, Model]:
-    names = BASELINES if dataset.time is not None else BASELINES[:1]
+    names = [dataset.target.baseline, *(["time_only"] if dataset.time is not None else [])]
     return {name: models.parse({"type": name, "preprocess": {"scale": "none"}}) for name in names}
+
+
+BASELINES = [model.type for model in (Majority, TimeOnly)]

@@ -1,8 +1,7 @@
 """Boosted trees."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
-from copy import copy
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -10,8 +9,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from stressbench.arrays import Rows
 from stressbench.components.models import Classifier, Prediction, Workspace, inner_splits, models
-from stressbench.components.models.counterpart import HOLDS_OUT_ROWS
-from stressbench.components.models.sklearn_model import ClassWeight, GrowingModel
+from stressbench.components.models.sklearn_model import HOLDS_OUT_ROWS, ClassWeight, GrowingModel
 from stressbench.components.models.trees import Fraction, TreeModel
 from stressbench.errors import UserError
 
@@ -20,16 +18,14 @@ MOST_ROWS_WITHOUT_STOPPING = 10_000
 
 
 class Boosting(GrowingModel):
-    @abstractmethod
-    def shorten(self, fitted: Any, size: int) -> None:
-        """Drop all but the first rounds from a shallow copy of a fitted ensemble."""
-
     def predict_at(self, sizes: Sequence[int], fitted: Any, work: Workspace) -> list[Prediction]:
-        predictions = []
-        for size in sizes:
-            self.shorten(shorter := copy(fitted), size)
-            predictions.append(Prediction.of(shorter, work.test, len(work.classes)))
-        return predictions
+        whole, found = work.target.predict(fitted, work.test), {}
+        stages = zip(fitted.staged_predict(work.test), fitted.staged_predict_proba(work.test), strict=True)
+        for size, (labels, shares) in enumerate(islice(stages, max(sizes[:-1], default=0)), start=1):
+            if size in sizes:
+                found[size] = Prediction(labels, shares @ np.eye(len(work.classes))[fitted.classes_])
+        # Boosting may have stopped before it reached a size.
+        return [found.get(size, whole) for size in sizes]
 
 
 @models.register("gradient_boosting")
@@ -47,9 +43,6 @@ class GradientBoosting(TreeModel, Boosting):
     learning_rate: NonNegativeFloat = 0.1
     subsample: Fraction = 1.0
     max_depth: PositiveInt | None = 3
-
-    def shorten(self, fitted: Any, size: int) -> None:
-        fitted.estimators_ = fitted.estimators_[:size]
 
 
 @models.register("adaboost")
@@ -72,9 +65,6 @@ class AdaBoost(Boosting):
         arguments = self.parameters()
         tree = DecisionTreeClassifier(max_depth=arguments.pop("max_depth"))
         return arguments | {"estimator": tree}
-
-    def shorten(self, fitted: Any, size: int) -> None:
-        fitted.estimators_, fitted.estimator_weights_ = fitted.estimators_[:size], fitted.estimator_weights_[:size]
 
 
 @models.register("hist_gradient_boosting")
@@ -125,6 +115,3 @@ class HistGradientBoosting(Boosting):
             return None
         usable = (split for split in splits if len(split[1]) and np.isin(work.labels, work.labels[split[0]]).all())
         return next(usable, None)
-
-    def shorten(self, fitted: Any, size: int) -> None:
-        fitted._predictors = fitted._predictors[:size]

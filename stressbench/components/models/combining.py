@@ -11,16 +11,20 @@ from stressbench.arrays import Labels, Matrix
 from stressbench.cache import digest
 from stressbench.components.labelling import label_by_name
 from stressbench.components.models import Model, Prediction, Workspace, models
-from stressbench.components.models.counterpart import ScikitLearnParameters
+from stressbench.components.models.sklearn_model import ScikitLearnParameters
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import under
 from stressbench.settings import Name, reject
 
 
 def _refuse_own_steps(member: Model) -> Model:
-    if member.type == "time_only":
-        reject("`time_only` reads the time, which a vote or a stack is never given. Remove it.")
-    for key in sorted(member.model_fields_set & Model.model_fields.keys()):
+    if member.reads_context:
+        reject(
+            f"`{member.type}` reads more than the features, which are all that a vote or a stack is given. Remove it."
+        )
+    # Even at its default, a member's selector or preprocessing would differ from that of the model around it.
+    own = [key for key, step in Model.model_fields.items() if getattr(member, key) != step.default]
+    for key in [*own, *sorted(member.model_fields_set & {"selector", "preprocess"})]:
         example = ", with keys such as `estimators.LABEL.max_depth`" if key == "search" else ""
         reject(f"a member cannot have its own `{key}`. Write it on the vote or stack that holds it{example}.", key)
     return member
@@ -42,6 +46,13 @@ class Combination(ScikitLearnParameters):
 
     def members(self) -> list[Model]:
         return [part for member in self.estimators.values() for part in (member, *member.members())]
+
+    def sklearn_types(self) -> set[type]:
+        return (
+            super()
+            .sklearn_types()
+            .union(*(part.sklearn_types() for part in list(self.walk())[1:] if isinstance(part, Model)))
+        )
 
     def borrowed_fits(self) -> list[Model]:
         return [fit for member in self.estimators.values() for fit in member.borrowed_fits()]

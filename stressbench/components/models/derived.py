@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from stressbench.arrays import Labels, Matrix, Rows
-from stressbench.components.models import Model, Prediction, Stage, Workspace, inner_splits
+from stressbench.components.models import Model, Stage, Workspace, inner_splits
 from stressbench.components.splits.folds import Fold
+from stressbench.targets.target import Target
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
-class DerivedWorkspace:
+class DerivedWorkspace(Workspace):
     parent: Workspace
     key: Hashable  # equal for equal matrices
     features: Matrix
@@ -25,12 +26,8 @@ class DerivedWorkspace:
         return self.shared("test rows", self.make_test, "predict")
 
     @property
-    def classes(self) -> Sequence[object]:
-        return self.parent.classes
-
-    @property
-    def positive(self) -> int | None:
-        return self.parent.positive
+    def target(self) -> Target:
+        return self.parent.target
 
     @property
     def keeps_details(self) -> bool:
@@ -50,12 +47,6 @@ class DerivedWorkspace:
 
     def shared(self, key: Hashable, compute: Callable[[], T], phase: Stage, transient: bool = False) -> T:
         return self.parent.shared((self.key, key), compute, phase, transient)
-
-    def fitted(self, model: Model) -> Any:
-        return self.shared(("fitted", model.identity), lambda: model.fit(self), "fit", transient=True)
-
-    def predicted(self, model: Model) -> Prediction:
-        return self.shared(("predicted", model.identity), lambda: model.predict(self), "predict")
 
     def inner(self, folds: int) -> list[tuple[Workspace, Rows, Labels]]:
         def part(number: int, train: Rows, test: Rows) -> tuple[Workspace, Rows, Labels]:

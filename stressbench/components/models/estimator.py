@@ -21,6 +21,7 @@ EXAMPLE = "sklearn.linear_model.RidgeClassifier"
 class Estimator(Model):
     """Any installed scikit-learn-compatible classifier, by its import path."""
 
+    holds_training_rows = True  # it may
     takes_gaps = True  # the classifier says for itself
     example = {"import_path": EXAMPLE, "params": {"alpha": 2.0}}
 
@@ -44,6 +45,9 @@ class Estimator(Model):
 
     def definitions(self) -> list[type]:
         return [*super().definitions(), _classifier_class(self.import_path)]
+
+    def sklearn_types(self) -> set[type]:
+        return {_classifier_class(self.import_path)}
 
     def check(self, dataset: Dataset) -> None:
         super().check(dataset)
@@ -84,6 +88,7 @@ class Estimator(Model):
                 reject(unknown("parameter", name, accepted), "params", name)
         try:
             classifier = self._construct()
+            # scikit-learn has no public way to check parameters without fitting.
             if hasattr(classifier, "_parameter_constraints"):
                 classifier._validate_params()
         except (TypeError, ValueError) as error:
@@ -98,7 +103,7 @@ def _classifier_class(path: str) -> Any:
     parts = path.split(".")
     module_name, _, name = path.rpartition(".")
     if len(parts) < 2 or not all(part.isidentifier() and not part.startswith("__") for part in parts):
-        reject(f"{path!r} is no import path. Write one such as `{EXAMPLE}`.", "import_path")
+        reject(f"{path!r} is not an import path. Write one such as `{EXAMPLE}`.", "import_path")
     not_a_classifier = f"{path} is not a scikit-learn classifier. Name a class such as `{EXAMPLE}`."
     if parts[0] in sys.stdlib_module_names:
         reject(not_a_classifier, "import_path")

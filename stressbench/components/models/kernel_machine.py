@@ -59,7 +59,7 @@ class KernelMachine(Model):
     def check(self, dataset: Dataset) -> None:
         super().check(dataset)
         width = self.selector.k if self.selector else sum(column.width for column in self.columns(dataset))
-        self._check_size(int(self.learns_from(dataset.labels.codes, dataset).sum()), width)
+        self._check_size(int(self.learns_from(dataset.labels, dataset).sum()), width)
 
     def fit(self, work: Workspace) -> KernelClassifier:
         rows = np.flatnonzero(self.learns_from(work.labels, work))
@@ -95,7 +95,7 @@ class KernelMachine(Model):
             x, y = project(np.concatenate(kept)).T
             projection = pd.DataFrame({"position": np.flatnonzero(shown), "x": x, "y": y})
             details = {"projection": projection, **self.details(test.shape[1])}
-        return {key: replace(_joined(blocks), details=details) for key, blocks in parts.items()}
+        return {key: replace(Prediction.joined(blocks), details=details) for key, blocks in parts.items()}
 
     @cached_property
     def _kernel_identity(self) -> str:
@@ -121,8 +121,3 @@ class KernelMachine(Model):
                 f"Write `max_rows: {min(most, 2000)}` to fit on a sample.",
                 at=("max_rows",),
             )
-
-
-def _joined(parts: list[Prediction]) -> Prediction:
-    margins = [part.margins for part in parts if part.margins is not None]
-    return Prediction(np.concatenate([part.labels for part in parts]), margins=np.concatenate(margins))

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PositiveInt, field_validator
 
 from stressbench.components.models import Prediction, Workspace, models
-from stressbench.components.models.counterpart import ScikitLearnParameters
+from stressbench.components.models.sklearn_model import ScikitLearnParameters
 from stressbench.components.neighbours import NeighbourClassifier, NeighbourIndex, Voting
 from stressbench.settings import reject
 
@@ -20,6 +20,7 @@ class Knn(ScikitLearnParameters):
 
     estimator = "sklearn.neighbors.KNeighborsClassifier"
     threaded = True
+    holds_training_rows = True
 
     n_neighbors: PositiveInt = 5
     weights: Literal["uniform", "distance"] = "uniform"
@@ -51,6 +52,12 @@ class Knn(ScikitLearnParameters):
         shares = work.shared(("votes", search, votes), lambda: index.poll(work.test, votes, work.threads), "predict")
         return Prediction.from_probabilities(shares[self._vote])
 
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> NeighbourClassifier:
+        features, is_brute = stored["features"], stored["features"].shape[1] > MOST_FEATURES_FOR_A_TREE
+        index = NeighbourIndex(features, stored["labels"], stored["n_classes"], stored["norm"], is_brute)
+        return NeighbourClassifier(index, Voting(stored["neighbours"], stored["by_distance"]))
+
     @property
     def _vote(self) -> Voting:
         return Voting(self.n_neighbors, by_distance=self.weights == "distance")
@@ -68,5 +75,5 @@ class Knn(ScikitLearnParameters):
             from sklearn.neighbors import VALID_METRICS
 
             if metric in list(VALID_METRICS["brute"]):
-                reject(f"`knn` measures Minkowski distances, and {metric} is none. {cls.way_round()}")
+                reject(f"`knn` measures Minkowski distances, and {metric} is not one. {cls.way_round()}")
         return metric

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from stressbench.components.models import Prediction, ScikitLearnModel, Workspace, models
-from stressbench.components.models.counterpart import HOLDS_OUT_ROWS
 from stressbench.components.models.prediction import learning_curve
+from stressbench.components.models.sklearn_model import HOLDS_OUT_ROWS
 from stressbench.settings import OneOrMore
 
 

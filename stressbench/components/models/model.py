@@ -1,26 +1,26 @@
 """What every model is."""
 
-import os
-import sys
+import builtins
 from abc import abstractmethod
 from functools import cached_property
 from itertools import product
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, ValidationError, model_validator
 
 from stressbench.cache import digest
-from stressbench.components.models.prediction import Classifier, Prediction
+from stressbench.components.models.prediction import Classifier
 from stressbench.components.models.workspace import Workspace
 from stressbench.components.preprocess import Preprocess
 from stressbench.components.selectors import Selector, selectors
-from stressbench.datasets.dataset import Column, Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import MOST_NAMES_LISTED, UserError, as_yaml, listed, under
 from stressbench.registry import Component, Registry
 from stressbench.settings import Name, OneOrMore, describe, reject
+from stressbench.tables.columns import Column
 from stressbench.tables.names import matching, plain
+from stressbench.targets.answers import Prediction
 
 MOST_CANDIDATES = 10_000
 
@@ -43,13 +43,19 @@ class Model(Component):
     threaded: ClassVar[bool] = False
     #: Whether it can learn from missing values, as `impute: none` leaves them.
     takes_gaps: ClassVar[bool] = False
+    #: Whether the fitted model contains training rows, so that an export is as private as the data.
+    holds_training_rows: ClassVar[bool] = False
+    #: Whether it reads something other than the features, such as the time, which a vote or a stack is never given.
+    reads_context: ClassVar[bool] = False
+    #: For a baseline, what it does, as in `sees only the time`. A baseline reads no signal.
+    baseline: ClassVar[str] = ""
 
     @abstractmethod
     def fit(self, work: Workspace) -> Classifier: ...
 
     def predict(self, work: Workspace) -> Prediction:
         """Label the test rows. A fast path overrides this, and must give exactly what `fit` would."""
-        return Prediction.of(work.fitted(self), work.test, len(work.classes))
+        return work.target.predict(work.fitted(self), work.test)
 
     def libraries(self, n_features: int) -> list[str]:
         """Modules to import before the clock starts and threads are limited."""
@@ -63,6 +69,15 @@ class Model(Component):
     def members(self) -> list["Model"]:
         """The models inside this one that run on its matrices, and so are peers too."""
         return []
+
+    def sklearn_types(self) -> set[builtins.type]:
+        """The scikit-learn classes that its fit amounts to, which decide the formats that can export it."""
+        return {type(self)}
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> Classifier:
+        """The fitted model from what its classifier's `stored()` gave, where that is not a scikit-learn estimator."""
+        raise NotImplementedError(f"`{cls.type}` cannot be restored")
 
     def borrowed_fits(self) -> list["Model"]:
         """The peers whose fitted classifiers `predict` needs, beyond their predictions. These are kept."""
@@ -95,17 +110,6 @@ class Model(Component):
         """The names of the steps that cannot take missing values."""
         steps = [step.type for step in (self.selector, self) if step and not step.takes_gaps]
         return [*steps, "smote"] if self.preprocess.balance == "smote" else steps
-
-    def definitions(self) -> list[type]:
-        """The classes whose code decides this model's own results."""
-        return [type(self)]
-
-    def outside_code(self) -> str:
-        """A hash of the plug-ins' files that this runs, so that editing one brings no stale result."""
-        classes = [
-            found for part in self.walk() for found in (part.definitions() if isinstance(part, Model) else [type(part)])
-        ]
-        return digest([_source_digest(found) for found in classes if not found.__module__.startswith("stressbench.")])
 
     def parameters(self) -> dict[str, Any]:
         """The settings of the classifier itself."""
@@ -161,16 +165,10 @@ def _matching_features(patterns: list[str], dataset: Dataset) -> set[str]:
             found.update(matching([pattern], names))
         except UserError as error:
             if reason := {plain(name): reason for name, reason in dataset.left_out.items()}.get(plain(pattern)):
-                raise UserError(f"{pattern!r} is no feature: it is {reason}. Remove it.", ("features",)) from None
+                raise UserError(f"{pattern!r} is not a feature: it is {reason}. Remove it.", ("features",)) from None
             rule = "A model chooses among the columns that the dataset's own `features` and `drop` leave in."
             raise UserError(f"{error} {rule}", at=("features",)) from None
     return found
-
-
-def _source_digest(definition: type) -> str:
-    file = getattr(sys.modules.get(definition.__module__), "__file__", None)
-    # A class typed into a notebook has no file, and is another class each time that its cell runs.
-    return digest(Path(file).read_bytes() if file and Path(file).is_file() else [os.getpid(), id(definition)])
 
 
 models: Registry[Model] = Registry("model", "stressbench.components.models")

@@ -1,11 +1,11 @@
 """Stress as an anomaly: learn what the normal class looks like, and flag the rest."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import NonNegativeFloat, NonNegativeInt
 
 from stressbench.arrays import Labels, Mask, Matrix, Rows
-from stressbench.components.kernels import Boundary, ClassicalKernel, Kernel
+from stressbench.components.kernels import Boundary, ClassicalKernel, Kernel, KernelClassifier
 from stressbench.components.models import Workspace, models
 from stressbench.components.models.kernel_machine import KernelMachine
 from stressbench.datasets.dataset import Dataset
@@ -52,6 +52,7 @@ class OneClassSvm(OneClassMachine):
     """A one-class SVM. It fits on the normal class, and gives the other class to rows outside its boundary."""
 
     threaded = True
+    holds_training_rows = True
 
     kernel: Literal["linear", "poly", "rbf", "sigmoid"] = "rbf"
     gamma: Literal["scale", "auto"] | NonNegativeFloat = "scale"
@@ -64,3 +65,14 @@ class OneClassSvm(OneClassMachine):
         rules = {"auto": 1 / width, "scale": 1 / (width * spread) if spread else 1.0}
         gamma = rules[self.gamma] if isinstance(self.gamma, str) else self.gamma
         return ClassicalKernel(columns, self.kernel, {"gamma": gamma, "degree": self.degree, "coef0": self.coef0})
+
+    def sklearn_types(self) -> set[type]:
+        from sklearn.svm import OneClassSVM
+
+        return {OneClassSVM}
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any]) -> KernelClassifier:
+        return KernelClassifier(
+            ClassicalKernel(**stored["kernel"]), {cls.type: Boundary(**stored["boundary"])}, cls.type
+        )

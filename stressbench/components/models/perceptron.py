@@ -25,6 +25,11 @@ class Perceptron(Model):
     def libraries(self, n_features: int) -> list[str]:
         return ["stressbench.components.delta_rule", "sklearn.linear_model"]
 
+    def sklearn_types(self) -> set[type]:
+        from sklearn.linear_model import LogisticRegression
+
+        return {LogisticRegression}
+
     def fit(self, work: Workspace) -> Classifier:
         from sklearn.linear_model import LogisticRegression
 

@@ -23,7 +23,7 @@ class QuantumMachine(KernelMachine, Circuit):
 
     def libraries(self, n_features: int) -> list[str]:
         uses_aer = self.backend == "aer" or bool(self.noise)
-        return [*super().libraries(n_features), "pennylane", *["qiskit_aer"] * uses_aer]
+        return [*super().libraries(n_features), "pennylane", *(["qiskit_aer"] if uses_aer else [])]
 
     def most_rows(self, n_features: int) -> int:
         return self.most_columns(n_features, square=True)

@@ -54,6 +54,7 @@ class Stack(Combination):
             stack_method=self.stack_method,
             passthrough=self.passthrough,
         )
+        # scikit-learn has no public way to assemble a stack from a final model that is fitted already.
         stack.final_estimator_, stack._label_encoder = final, LabelEncoder().fit(stack.classes_)
         stack.stack_method_ = [
             self._passed_on(Prediction.of(work.fitted(member), work.features[:1], len(work.classes)))[0]

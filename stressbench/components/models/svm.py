@@ -15,6 +15,7 @@ class SupportVectorMachine(ScikitLearnModel):
     """A support vector machine, one against one. Its time grows with the square of the rows, or faster."""
 
     estimator = "sklearn.svm.SVC"
+    holds_training_rows = True
 
     C: PositiveFloat = 1.0
     kernel: Literal["rbf", "linear", "poly", "sigmoid"] = "rbf"
@@ -36,6 +37,11 @@ class SupportVectorMachine(ScikitLearnModel):
 
     def libraries(self, n_features: int) -> list[str]:
         return [*super().libraries(n_features), *(["sklearn.calibration"] if self.probability else [])]
+
+    def sklearn_types(self) -> set[type]:
+        from sklearn.calibration import CalibratedClassifierCV
+
+        return super().sklearn_types() | ({CalibratedClassifierCV} if self.probability else set())
 
     def arguments(self) -> dict[str, Any]:
         return {name: value for name, value in self.parameters().items() if name != "probability"}

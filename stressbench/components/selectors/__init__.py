@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import PositiveInt
 
 from stressbench.arrays import Labels, Matrix, Rows, Vector
-from stressbench.datasets.dataset import Column
 from stressbench.errors import UserError, under
 from stressbench.registry import Component, Registry
 from stressbench.settings import Name, OneOrMore, Settings
+from stressbench.tables.columns import Column
 from stressbench.tables.names import matching
 
 

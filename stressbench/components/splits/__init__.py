@@ -1,7 +1,7 @@
 """Splits divide a dataset's rows into folds."""
 
 from abc import abstractmethod
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 from stressbench.components.splits.folds import Fold, Unit, safe_unit
 from stressbench.datasets.dataset import Dataset
@@ -13,6 +13,15 @@ class Split(Component):
     by: Literal["auto", "subject", "row"] = "auto"
     """`auto` keeps subjects whole; without them, blocks of time or copies of a row. `row` keeps nothing whole."""
 
+    #: What a methods section calls it. By default, its name and parameters.
+    title: ClassVar[str] = ""
+    #: Whether its folds are draws from one population, so that their spread measures a score's uncertainty.
+    folds_are_samples: ClassVar[bool] = True
+    #: Whether it trains on a test subject's rows on purpose.
+    shares_subjects: ClassVar[bool] = False
+    #: Whether it keeps a dataset's own train and test files.
+    keeps_given_files: ClassVar[bool] = False
+
     @abstractmethod
     def make(self, dataset: Dataset, seed: int) -> list[Fold]: ...
 
@@ -21,6 +30,10 @@ class Split(Component):
         if self.by == "subject" and dataset.subjects is None:
             raise UserError("the dataset has no subjects. Name its `subject` column.", at=("by",))
         return "row" if self.by == "row" else safe_unit(dataset)
+
+    def strict_version(self, unit: Unit, count: int) -> dict[str, Any] | None:
+        """For a leaky split: one that trains on about as much, and keeps each of `count` units whole."""
+        return self.dump() | {"by": "auto"} if self.by == "row" else None
 
 
 splits: Registry[Split] = Registry("split", __name__)

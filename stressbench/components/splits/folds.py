@@ -49,7 +49,7 @@ class Fold:
 
     def seed(self, dataset: Dataset, base: int) -> int:
         """The seed of all that is fitted here. The same training rows give it, wherever they stand."""
-        return derive_seed(base, dataset.labels.codes[self.train])
+        return derive_seed(base, dataset.labels[self.train])
 
     def inner_count(self, dataset: Dataset, folds: int) -> int:
         """As many inner folds as were asked for, or as the training rows allow."""
@@ -129,11 +129,11 @@ def deal(dataset: Dataset, rows: Rows, unit: Unit, shares: Vector, seed: int) ->
     if unit == "time":
         return np.repeat(np.arange(len(shares)), _apportion(len(sizes), shares))[::-1][ids]
     rng = np.random.default_rng(seed)
-    labels = dataset.labels.codes[rows]
+    labels = dataset.strata[rows]
     parts = np.empty(len(rows), dtype=np.intp)
     grouped = sizes[ids] > 1
     groups = (np.cumsum(sizes > 1) - 1)[ids[grouped]]
-    counts = np.zeros(((sizes > 1).sum(), len(dataset.classes)))
+    counts = np.zeros(((sizes > 1).sum(), dataset.strata.max() + 1))
     np.add.at(counts, (groups, labels[grouped]), 1)
     # Groups take the first places of one even sequence of parts, and single rows the rest, class by class.
     sequence = _even_sequence(len(sizes), shares)

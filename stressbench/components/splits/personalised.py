@@ -1,13 +1,13 @@
 """Calibrate on the first minutes of a new person."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import NonNegativeFloat, model_validator
 
 from stressbench.arrays import Mask, Rows, Vector
 from stressbench.components.splits import Split, splits
-from stressbench.components.splits.folds import Fold
+from stressbench.components.splits.folds import Fold, Unit
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 from stressbench.settings import reject
@@ -17,6 +17,7 @@ from stressbench.settings import reject
 class Personalised(Split):
     """Leave one subject out, but train on their first minutes of each class too. No scored window overlaps those."""
 
+    shares_subjects = True
     example = {"minutes": 0.1}
 
     by: Literal["auto", "subject"] = "subject"
@@ -43,7 +44,7 @@ class Personalised(Split):
         for person in range(len(dataset.subjects.names)):
             rows = np.flatnonzero(dataset.subjects.codes == person)
             rows = rows[np.argsort(clock[rows], kind="stable")]
-            seen = _seconds_of_class_before(clock[rows], dataset.labels.codes[rows])
+            seen = _seconds_of_class_before(clock[rows], dataset.labels[rows])
             reserved = seen < 60 * (self.reserve or self.minutes)
             scored = ~_overlapping(clock[rows], clock[rows[reserved]], dataset.window)
             unused = ~scored & (seen >= 60 * self.minutes)
@@ -52,6 +53,9 @@ class Personalised(Split):
         if not folds:
             raise UserError("calibration takes every row, and leaves none to score. Use fewer minutes.", ("minutes",))
         return folds
+
+    def strict_version(self, unit: Unit, count: int) -> dict[str, Any] | None:
+        return {"type": "loso"}
 
 
 def _seconds_of_class_before(clock: Vector, labels: Rows) -> Vector:

@@ -19,6 +19,7 @@ from stressbench.errors import UserError
 class Sampled(KFold):
     """Cross-validation in which each fold is one trial, on a random sample with equally many rows of each class."""
 
+    title = ""
     example = {"train_per_class": 40, "test_per_class": 10}
 
     train_per_class: PositiveInt = 2000
@@ -40,13 +41,13 @@ class Sampled(KFold):
 
 
 def _draw(dataset: Dataset, rows: Rows, count: int, rng: np.random.Generator) -> Rows:
-    labels = dataset.labels.codes[rows]
+    labels = dataset.labels[rows]
     drawn = [rng.choice(rows[labels == code], count, replace=False) for code in range(len(dataset.classes))]
     return np.sort(np.concatenate(drawn))
 
 
 def _require_rows(dataset: Dataset, sides: Iterable[Rows], count: int, key: str) -> None:
-    held = np.min([np.bincount(dataset.labels.codes[rows], minlength=len(dataset.classes)) for rows in sides], axis=0)
+    held = np.min([np.bincount(dataset.labels[rows], minlength=len(dataset.classes)) for rows in sides], axis=0)
     if held.min() >= count:
         return
     fix = f"Write `{key}: {held.min()}` or less" if held.min() else "Use fewer `folds`"

@@ -7,9 +7,10 @@ import numpy as np
 from stressbench.arrays import Mask
 from stressbench.components.splits import Split, splits
 from stressbench.components.splits.folds import Fold
-from stressbench.datasets.dataset import Coded, Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError, under
 from stressbench.settings import Name, OneOrMore
+from stressbench.tables.coded import Coded
 from stressbench.tables.names import find
 
 
@@ -17,6 +18,7 @@ from stressbench.tables.names import find
 class Transfer(Split):
     """Train on some datasets of a `combined` one, and test on the others."""
 
+    folds_are_samples = False
     example = {"test": "test"}
 
     by: Literal["auto", "subject"] = "auto"

@@ -7,13 +7,14 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from stressbench.cache import Cache
-from stressbench.datasets.dataset import About, Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.datasets.source import Source
 from stressbench.datasets.source import datasets as registry
 from stressbench.errors import UserError, listed, under
-from stressbench.settings import Name, reject
+from stressbench.recordings.pipeline import Pipeline
+from stressbench.settings import Cell, Name, reject
 from stressbench.tables.names import plain
-from stressbench.tables.raw import RawTable
+from stressbench.tables.raw import About, RawTable
 
 TARGET = "label"
 
@@ -37,11 +38,14 @@ class Combined(Source):
     def paths(self) -> list[Path]:
         return [path for source in self.datasets.values() for path in source.paths()]
 
-    def load(self, seed: int = 0, fresh: bool = False) -> Dataset:
-        positives = {source.positive for source in self.datasets.values()}
-        if self.positive is None and len(positives) == 1:
-            return Source.load(self.model_copy(update={"positive": positives.pop()}), seed, fresh)
-        return super().load(seed, fresh)
+    def pipelines(self) -> list[Pipeline]:
+        """New recordings are likeliest to be like the user's own, so those come first."""
+        own_first = sorted(self.datasets.values(), key=lambda source: not source.paths())
+        return [pipeline for source in own_first for pipeline in source.pipelines()]
+
+    def detected_class(self) -> Cell | None:
+        theirs = {source.detected_class() for source in self.datasets.values()}
+        return theirs.pop() if self.positive is None and len(theirs) == 1 else self.positive
 
     def read(self, cache: Cache) -> RawTable:
         parts = {}
@@ -67,6 +71,7 @@ class Combined(Source):
             visit="visit" if has_visits else None,
             cohort="dataset",
             computed=True,
+            units={column.name: column.unit for part in parts.values() for column in part.columns if column.unit},
             notes=tuple(notes),
             test_data_used=tuple(dict.fromkeys(step for part in parts.values() for step in part.test_data_used)),
             details={"quality": _stacked(details)} if details else {},
@@ -104,7 +109,7 @@ def _about(parts: list[About]) -> About:
 
 def _rows(name: str, part: Dataset) -> pd.DataFrame:
     # The copy joins the columns into one block, without which pandas warns at each new one.
-    rows = part.to_frame().copy().rename(columns={part.target: TARGET})
+    rows = part.to_frame().copy().rename(columns={part.target.name: TARGET})
     visits = rows["visit"].astype("str") if part.visits else "1"
     return rows.assign(dataset=name, subject=f"{name}/" + rows["subject"].astype("str"), visit=visits)
 

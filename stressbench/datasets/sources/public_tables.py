@@ -4,9 +4,8 @@ from typing import ClassVar
 
 from stressbench.cache import Cache
 from stressbench.datasets.catalogue import CatalogueSource
-from stressbench.datasets.dataset import About
 from stressbench.datasets.source import datasets
-from stressbench.tables.raw import Origin, RawTable
+from stressbench.tables.raw import About, Origin, RawTable
 from stressbench.tables.reading import read_table_with_notes
 
 

@@ -6,13 +6,14 @@ import numpy as np
 from pydantic import Field, NonNegativeInt
 
 from stressbench.arrays import Vector
-from stressbench.cache import Cache, code_digest, digest
-from stressbench.datasets.dataset import About
-from stressbench.datasets.rr_series import WINDOW_S, Phase, RRSeries, window_frame, window_table
+from stressbench.cache import FEATURE_CODE, Cache, code_digest, digest
+from stressbench.datasets.rr_series import RRSeries, swell_pipeline, window_frame, window_table
 from stressbench.datasets.source import Source, datasets
-from stressbench.tables.raw import RawTable
+from stressbench.recordings.feature_sets.swell import RATE_HZ, WINDOW_S
+from stressbench.recordings.phases import Phase
+from stressbench.recordings.pipeline import Pipeline
+from stressbench.tables.raw import About, RawTable
 
-RATE_HZ = 4
 PHASES = ("calm", "calm", "stress", "stress")
 MEAN_RR_MS = 850
 # What stress does at `effect: 1`: a faster pulse, and less of the variation that breathing brings.
@@ -41,10 +42,13 @@ class Simulated(Source):
         settings = self.model_dump(exclude=set(Source.model_fields))
         name = f"simulated cohort (effect {self.effect:g}, seed {self.seed})"
         frame = cache.get_or_compute(
-            digest(settings, code_digest("signals", "tables", "recordings", "datasets")),
-            lambda: window_frame([*map(self.person, range(self.subjects))], round(self.step * RATE_HZ)),
+            digest(settings, code_digest(*FEATURE_CODE)),
+            lambda: window_frame([*map(self.person, range(self.subjects))], *self.pipelines()),
         )
         return window_table(About(name, simulated=True), frame)
+
+    def pipelines(self) -> list[Pipeline]:
+        return [swell_pipeline(self.step)]
 
     def person(self, number: int) -> RRSeries:
         rng = np.random.default_rng([self.seed, number])

@@ -2,11 +2,12 @@
 
 import pandas as pd
 
-from stressbench.datasets.dataset import About
-from stressbench.datasets.recorded import RecordedCatalogue, Study, Visit
+from stressbench.datasets.recorded import RecordedCatalogue, Study
 from stressbench.datasets.source import datasets
+from stressbench.recordings.labellers import Visit
 from stressbench.recordings.phases import Phase
-from stressbench.settings import Cell
+from stressbench.settings import Cell, Name, OneOrMore
+from stressbench.tables.raw import About
 
 # The dataset's own tag files are wrong for four people, so the phases are the runs of its per-second labels.
 LABELS = "Processed_data/Improved_All_Combined_hr_rsp_binary.csv"
@@ -26,20 +27,24 @@ class StressPredict(RecordedCatalogue):
         publisher="Iqbal et al.",
         terms="MIT licence",
     )
-    usual_classes = {
+
+    classes: dict[Name, OneOrMore[Cell]] | None = {
         "no stress": ["baseline", "rest"],
         "stress": ["stroop", "interview", "hyperventilation"],
     }
+    """Merge the phases into these classes. `null` keeps them apart."""
 
     def roster(self) -> list[Cell]:
         return [f"S{number:02}" for number in range(1, 36)]  # S01 has no labels
 
     def study(self) -> Study:
         folder = self.fetch() / "stress_predict"
-        visits = []
+        phases = {}
         for number, rows in pd.read_csv(folder / LABELS).groupby("Participant"):
             seconds = rows["Time(sec)"]
             edges = pd.to_datetime([*seconds[rows["Label"].diff() != 0], seconds.iloc[-1]], unit="s", utc=True)
-            phases = [Phase(*phase, LABELS) for phase in zip(PHASES, edges[:-1], edges[1:], strict=True)]
-            visits.append(Visit(f"S{number:02}", None, folder / "Raw_data" / f"S{number:02}", phases))
-        return Study(self.about, visits)
+            phases[f"S{number:02}"] = [
+                Phase(*phase, LABELS) for phase in zip(PHASES, edges[:-1], edges[1:], strict=True)
+            ]
+        visits = [Visit(name, None, folder / "Raw_data" / name) for name in phases]
+        return Study(self.about, visits, lambda visit, _: phases[str(visit.subject)])

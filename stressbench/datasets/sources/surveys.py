@@ -7,9 +7,8 @@ import pandas as pd
 
 from stressbench.cache import Cache
 from stressbench.datasets.catalogue import CatalogueSource
-from stressbench.datasets.dataset import About
 from stressbench.datasets.source import datasets
-from stressbench.tables.raw import RawTable
+from stressbench.tables.raw import About, RawTable
 from stressbench.tables.reading import read_table_with_notes
 from stressbench.targets.questionnaires.scoring import Questionnaire
 
@@ -35,7 +34,7 @@ class Survey(CatalogueSource):
         frame = self.answers(files).reset_index(drop=True)
         known = {key: value for key, value in self.layout().items() if getattr(self.target, key) in (None, [])}
         target = self.target.model_copy(update={"coded_from": 0} | known)
-        return target.label(RawTable(self.about, frame, ""), self, self.keep_items)
+        return target.label(self.blank_missing(RawTable(self.about, frame, "")), self.ordinal, self.keep_items)
 
 
 @datasets.register("dass42")
@@ -59,7 +58,7 @@ class Dass42(Survey):
         return (items - 1).rename_axis("respondent").reset_index()
 
     def layout(self) -> dict[str, Any]:
-        # The DASS-21 is no prefix of the DASS-42, so its items would have to be named.
+        # The DASS-21 is not a prefix of the DASS-42, so its items would have to be named.
         numbers = self.target.key.scales[self.target.scale] if self.target.type == "dass42" else ()
         return {"items": [f"Q{number}A" for number in numbers]}
 

@@ -6,13 +6,15 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from stressbench.cache import Cache, code_digest, digest
+from stressbench.cache import FEATURE_CODE, Cache, code_digest, digest
 from stressbench.datasets.catalogue import CatalogueSource
-from stressbench.datasets.dataset import About
-from stressbench.datasets.rr_series import Phase, RRSeries, window_frame, window_table
+from stressbench.datasets.rr_series import RRSeries, swell_pipeline, window_frame, window_table
 from stressbench.datasets.source import datasets
+from stressbench.recordings.feature_sets.swell import RATE_HZ
+from stressbench.recordings.phases import Phase
+from stressbench.recordings.pipeline import Pipeline
 from stressbench.settings import Cell
-from stressbench.tables.raw import RawTable
+from stressbench.tables.raw import About, RawTable
 
 # Subject p3's first condition ends at minute 48, which its sheet gives as -117.
 MISTYPED_MINUTES = {-117: 48}
@@ -62,9 +64,14 @@ class Swell(CatalogueSource):
         key = digest(
             [file.sha256 for file in self.files()],
             self.labels,
-            code_digest("signals", "tables", "recordings", "datasets"),
+            code_digest(*FEATURE_CODE),
         )
-        return window_table(self.about, cache.get_or_compute(key, lambda: window_frame(self.cohort())))
+        return window_table(
+            self.about, cache.get_or_compute(key, lambda: window_frame(self.cohort(), *self.pipelines()))
+        )
+
+    def pipelines(self) -> list[Pipeline]:
+        return [swell_pipeline(1 / RATE_HZ)]
 
     def roster(self) -> list[Cell]:
         return [Path(file.name).stem for file in self.files() if file.name.startswith("swell/rri/")]
@@ -82,12 +89,12 @@ class Swell(CatalogueSource):
         return cohort
 
 
-def _phases(sheet: pd.DataFrame) -> list[Phase]:
+def _phases(sheet: pd.DataFrame) -> list[Phase[float]]:
     minutes = sheet["ElapsedTime"].groupby(sheet["label"]).agg(["min", "max"])
     return [Phase(label, 60 * first, 60 * last) for label, first, last in minutes.drop("rest").itertuples()]
 
 
-def _realigned(sheet: pd.DataFrame, ahead_s: dict[int, int]) -> list[Phase]:
+def _realigned(sheet: pd.DataFrame, ahead_s: dict[int, int]) -> list[Phase[float]]:
     """A block is a rest and then a condition. Where the series lacks a block's end, the next block cuts it short."""
     resting = sheet["label"] == "rest"
     blocks = (resting & ~resting.shift(fill_value=False)).cumsum()

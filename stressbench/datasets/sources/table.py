@@ -12,12 +12,11 @@ from pydantic import InstanceOf, PositiveFloat, SerializerFunctionWrapHandler, f
 from pydantic.json_schema import SkipJsonSchema
 
 from stressbench.cache import Cache
-from stressbench.datasets.dataset import About
 from stressbench.datasets.source import Source, datasets
 from stressbench.errors import UserError, listed, under
 from stressbench.settings import ConfigPath, Name, Settings
 from stressbench.tables.names import plain
-from stressbench.tables.raw import Origin, RawTable
+from stressbench.tables.raw import About, Origin, RawTable
 from stressbench.tables.reading import read_table_with_notes, tidy
 from stressbench.tables.roles import has_unique_person_id, require_subject
 from stressbench.tables.text import Encoding
@@ -68,7 +67,7 @@ class TableSource(Source):
         with under("path"):
             table = self._read_rows()
         if isinstance(self.target, Questionnaire):
-            table = self.target.label(table, self, self.keep_items)
+            table = self.target.label(self.blank_missing(table), self.ordinal, self.keep_items)
         roles = {"subject": self.subject, "time": self.time}
         found: dict[str, Any] = {role: name and table.column(name, role) for role, name in roles.items()}
         target = table.column(table.target, "target")

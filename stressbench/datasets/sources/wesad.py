@@ -4,11 +4,12 @@ from pathlib import Path
 
 from pydantic import NonNegativeFloat
 
-from stressbench.datasets.dataset import About
-from stressbench.datasets.recorded import RecordedCatalogue, Study, Visit
+from stressbench.datasets.recorded import RecordedCatalogue, Study
 from stressbench.datasets.source import datasets
+from stressbench.recordings.labellers import Visit
 from stressbench.recordings.phases import Phase
-from stressbench.settings import Cell
+from stressbench.settings import Cell, Name, OneOrMore
+from stressbench.tables.raw import About
 
 PHASES = {"Base": "baseline", "TSST": "tsst", "Fun": "amusement", "Medi 1": "meditation", "Medi 2": "meditation"}
 # The protocol's times are on the chest device's clock, which started this many seconds after the wrist's.
@@ -32,7 +33,9 @@ class Wesad(RecordedCatalogue):
         publisher="Schmidt et al.; the files are a third party's copy",
         terms="reported as scientific, non-commercial use, with credit",
     )
-    usual_classes = {"no stress": ["baseline", "amusement"], "stress": ["tsst"]}
+
+    classes: dict[Name, OneOrMore[Cell]] | None = {"no stress": ["baseline", "amusement"], "stress": ["tsst"]}
+    """Merge the phases into these classes. `null` keeps them apart."""
 
     trim: NonNegativeFloat = 30
     """Seconds to leave out at each end of a phase, whose times are good to about 15 s."""
@@ -42,14 +45,12 @@ class Wesad(RecordedCatalogue):
 
     def study(self) -> Study:
         folder = self.fetch() / "wesad"
-        visits = [
-            Visit(name, None, folder / name / f"{name}_E4_Data", _phases(folder / name / f"{name}_quest.csv", offset))
-            for name, offset in CHEST_START_S.items()
-        ]
-        return Study(self.about, visits)
+        visits = [Visit(name, None, folder / name / f"{name}_E4_Data") for name in CHEST_START_S]
+        return Study(self.about, visits, lambda visit, _: _phases(folder, str(visit.subject)))
 
 
-def _phases(path: Path, offset: float) -> list[Phase]:
+def _phases(folder: Path, subject: str) -> list[Phase[float]]:
+    path, offset = folder / subject / f"{subject}_quest.csv", CHEST_START_S[subject]
     rows = {cells[0]: cells[1:] for cells in (line.split(";") for line in path.read_text("utf-8").splitlines())}
     return [
         Phase(PHASES[name], offset + _seconds(start), offset + _seconds(end), path.name)

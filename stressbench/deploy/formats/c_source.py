@@ -16,9 +16,8 @@ import numpy as np
 from stressbench.arrays import Matrix, Vector
 from stressbench.components.models import Classifier, Prediction
 from stressbench.deploy.card import Card
-from stressbench.deploy.formats.format import Format
-from stressbench.deploy.pipeline import Steps
-from stressbench.deploy.stamps import stamped
+from stressbench.deploy.formats.format import Format, formats
+from stressbench.deploy.transforms import Steps
 from stressbench.errors import UserError
 
 FLAGS = ("-std=c99", "-Wall", "-Wextra", "-pedantic", "-O2")
@@ -26,19 +25,22 @@ FLAGS = ("-std=c99", "-Wall", "-Wextra", "-pedantic", "-O2")
 FILES = {"model.c": ".c", "model.h": ".h", "example.c": "_example.c"}
 
 
+@formats.register("c")
 class C(Format):
-    name = "c"
+    """C99 that needs no library and no heap."""
+
+    position = 30
+    checked_by = "Compiled and run"
     runtime = "C"
-    libraries = ("emlearn",)
 
     def __init__(self, card: Card, stem: str, sources: dict[str, str]) -> None:
         self._card, self._stem, self._sources = card, stem, sources
 
     @classmethod
-    def holds(cls, stored_type: type) -> bool:
+    def holds(cls, sklearn_type: type) -> bool:
         from stressbench.deploy.formats.c_tables import BUILDERS
 
-        return stored_type in BUILDERS
+        return sklearn_type in BUILDERS
 
     @classmethod
     def paths(cls, out: Path) -> list[Path]:
@@ -68,7 +70,7 @@ class C(Format):
         return cls(card, stem, {file: templates.get_template(file).render(model) for file in [*FILES, "harness.c"]})
 
     def contents(self, card: Card) -> list[bytes]:
-        return [*(stamped(self._sources[file], "/* {} */") for file in FILES), card.to_json().encode()]
+        return [*(self._sources[file].encode() for file in FILES), card.to_json().encode()]
 
     @property
     def runs_here(self) -> bool:

@@ -1,12 +1,6 @@
-"""A classifier as the tables and functions of a C file.
-
-emlearn lays out the trees. Its own C would change the answers: it rounds thresholds to integers or six decimals,
-rounds leaves to a byte, and leaves out naive Bayes's priors. So the tables keep full precision, and the few lines
-that walk them are in `templates/parts.c`.
-"""
+"""A classifier as the tables of a C file, in full precision. The lines that read them are in `templates/parts.c`."""
 
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -43,10 +37,6 @@ def _add(classifier: Any, parts: list[Part]) -> int:
 
 
 def _trees(classifier: Any, parts: list[Part]) -> Part:
-    # Importing emlearn makes numpy raise on every underflow.
-    with np.errstate():
-        from emlearn.trees import flatten_tree
-
     trees = [member.tree_ for member in getattr(classifier, "estimators_", [classifier])]
     if (cut_count := sum(tree.node_count // 2 for tree in trees)) > MOST_CUTS:
         raise UserError(
@@ -57,16 +47,15 @@ def _trees(classifier: Any, parts: list[Part]) -> Part:
     roots: list[int] = []
     leaves: dict[tuple[float, ...], int] = {}
     for tree in trees:
-        # Numbers stand in for thresholds and leaves, which emlearn then carries through unrounded.
-        numbers = np.arange(tree.node_count)
-        shape = {name: getattr(tree, name) for name in ("node_count", "children_left", "children_right", "feature")}
-        cuts, ends = flatten_tree(SimpleNamespace(**shape, threshold=numbers, value=numbers[:, None, None]), "value")
-        places = [leaves.setdefault(tuple(shares), len(leaves)) for shares in tree.value[ends, 0].tolist()]
-        thresholds, gap_goes_left, root = _rounded_down(tree.threshold), tree.missing_go_to_left, len(nodes)
-        roots.append(root)
-        for feature, number, *children in cuts:
-            left, right = (root + child if child >= 0 else ~places[~child] for child in children)
-            nodes.append((thresholds[number], left, right, feature, gap_goes_left[number]))
+        is_cut = tree.children_left >= 0
+        # Each node's place among all the trees' cuts, or for a leaf, a negative number. Equal leaves share one.
+        places = len(nodes) + np.cumsum(is_cut) - 1
+        places[~is_cut] = [~leaves.setdefault(tuple(shares), len(leaves)) for shares in tree.value[~is_cut, 0].tolist()]
+        roots.append(places[0])
+        children = places[tree.children_left], places[tree.children_right]
+        columns = _rounded_down(tree.threshold), *children, tree.feature, tree.missing_go_to_left
+        nodes += zip(*(column[is_cut] for column in columns), strict=True)
+    nodes = nodes or [(np.float32(0), -1, -1, 0, 0)]  # C has no empty arrays
     index = "int16_t" if max(len(nodes), len(leaves)) < 2**15 else "int32_t"
     return Part("trees", {"nodes": nodes, "roots": roots, "leaves": list(leaves), "index": index})
 

@@ -1,5 +1,6 @@
 """What every format is."""
 
+import builtins
 import sys
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -12,17 +13,21 @@ from stressbench.arrays import Matrix, Vector
 from stressbench.components.models import Classifier, Prediction
 from stressbench.deploy.card import Card
 from stressbench.errors import require_extra
+from stressbench.registry import Registered, Registry
 
 FEWEST_TIMED_ROWS = 100
 TIMING_S = 0.5
 
 
-class Format(ABC):
+class Format(Registered, ABC):
     """A model in one format. It takes the card's inputs, and labels single windows."""
 
-    name: ClassVar[str]
     runtime: ClassVar[str]  # what runs it
-    libraries: ClassVar[tuple[str, ...]]
+    libraries: ClassVar[tuple[str, ...]] = ()
+    #: How its check runs it, to begin a sentence.
+    checked_by: ClassVar[str] = "Run again"
+    #: Whether other programs run the file, which must then compute features and smooth for themselves.
+    stands_alone: ClassVar[bool] = True
 
     #: How many rows it can label in about a minute.
     most_rows: int = sys.maxsize
@@ -30,11 +35,11 @@ class Format(ABC):
     @classmethod
     def require(cls) -> None:
         for library in cls.libraries:
-            require_extra("export", library, f"the format `{cls.name}`")
+            require_extra("export", library, f"the format `{cls.type}`")
 
     @classmethod
     @abstractmethod
-    def holds(cls, stored_type: type) -> bool: ...
+    def holds(cls, sklearn_type: builtins.type) -> bool: ...
 
     @classmethod
     def paths(cls, out: Path) -> list[Path]:
@@ -45,6 +50,15 @@ class Format(ABC):
     @abstractmethod
     def of(cls, card: Card, classifier: Classifier, stem: str) -> Self:
         """Convert a fitted classifier. `stem` is that of the first file."""
+
+    @classmethod
+    def card_in(cls, path: Path) -> bytes | None:
+        """The card's text, where the file is in this format and can be opened again."""
+        return None
+
+    @classmethod
+    def open(cls, card: Card, content: bytes) -> Self:
+        raise NotImplementedError(f"a file in the format `{cls.type}` cannot be opened")
 
     @abstractmethod
     def contents(self, card: Card) -> list[bytes]:
@@ -77,3 +91,6 @@ class Format(ABC):
             if started > deadline and len(seconds) >= FEWEST_TIMED_ROWS:
                 break
         return np.array(seconds)
+
+
+formats: Registry[Format] = Registry("format", "stressbench.deploy.formats")

@@ -9,17 +9,22 @@ import numpy as np
 from stressbench.arrays import Matrix
 from stressbench.components.models import Classifier, Prediction
 from stressbench.deploy.card import Card
-from stressbench.deploy.formats.format import Format
+from stressbench.deploy.formats.format import Format, formats
 
 CARD = "stressbench.card"
+FIRST_TAG = b"\x08"  # every ONNX file begins with it
 # A k-NN graph compares each row with every stored number. These bound its memory, and the time of a check.
 COMPARISONS_AT_ONCE = 2**21
 COMPARISONS_IN_A_CHECK = 2**31
 FEWEST_CHECKED_ROWS = 1000
 
 
+@formats.register("onnx")
 class Onnx(Format):
-    name = "onnx"
+    """One ONNX graph from the inputs to the label."""
+
+    position = 20
+    checked_by = "Run by onnxruntime"
     runtime = "ONNX"
     libraries = ("skl2onnx", "onnx", "onnxruntime")
 
@@ -30,16 +35,20 @@ class Onnx(Format):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-        self._content, self._outputs = content, ["class", *["probabilities"] * card.gives_probabilities]
+        self._content, self._outputs = content, ["class", *(["probabilities"] if card.gives_probabilities else [])]
         largest = max(math.prod(constant.dims) for constant in onnx.load_from_string(content).graph.initializer)
         self._block = max(1, COMPARISONS_AT_ONCE // largest)
         self.most_rows = max(FEWEST_CHECKED_ROWS, COMPARISONS_IN_A_CHECK // largest)
 
     @classmethod
-    def holds(cls, stored_type: type) -> bool:
-        from skl2onnx._supported_operators import sklearn_operator_name_map
+    def holds(cls, sklearn_type: type) -> bool:
+        from skl2onnx import get_model_alias
+        from sklearn.base import ClassifierMixin
 
-        return stored_type in sklearn_operator_name_map
+        try:
+            return issubclass(sklearn_type, ClassifierMixin) and bool(get_model_alias(sklearn_type))
+        except RuntimeError:  # skl2onnx has no converter for it
+            return False
 
     @classmethod
     def of(cls, card: Card, classifier: Classifier, stem: str) -> Self:
@@ -47,8 +56,16 @@ class Onnx(Format):
 
         return cls(card, whole_model(card, classifier).SerializeToString())
 
-    @staticmethod
-    def card_in(path: Path) -> bytes | None:
+    @classmethod
+    def open(cls, card: Card, content: bytes) -> Self:
+        return cls(card, content)
+
+    @classmethod
+    def card_in(cls, path: Path) -> bytes | None:
+        with path.open("rb") as file:
+            if file.read(1) != FIRST_TAG:
+                return None
+        cls.require()
         import onnx
         from google.protobuf.message import DecodeError  # type: ignore[import-untyped, unused-ignore]
 

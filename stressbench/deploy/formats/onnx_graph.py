@@ -21,7 +21,7 @@ from sklearn.ensemble import StackingClassifier, VotingClassifier
 from stressbench import __version__
 from stressbench.components.neighbours import TIE_TOLERANCE, NeighbourClassifier
 from stressbench.deploy.card import Card
-from stressbench.deploy.pipeline import Steps
+from stressbench.deploy.transforms import Steps
 
 OPSETS = {"": 18, "ai.onnx.ml": 3}
 IR_VERSION = 8
@@ -106,26 +106,18 @@ def _prepare(graph: Graph, steps: Steps, n_inputs: int) -> str:
 def _classify(classifier: Any, graph: Graph, features: str) -> Said:
     inputs = [("features", FloatTensorType([None, classifier.n_features_in_]))]
     with warnings.catch_warnings(action="ignore"):
-        converted = convert_sklearn(
-            classifier, initial_types=inputs, target_opset=OPSETS, options={id(classifier): _options(classifier)}
-        )
+        converted = convert_sklearn(classifier, initial_types=inputs, target_opset=OPSETS)
     part = compose.add_prefix(converted, f"{graph.new_name()}_").graph
     _send_gaps_as_trained(classifier, part)
     graph.op("Cast", features, to=TensorProto.FLOAT, name=part.input[0].name)
-    graph.nodes.extend(part.node)
+    # skl2onnx ends most classifiers by turning their scores into a list of mappings.
+    matrices = {node.output[0]: node.input[0] for node in part.node if node.op_type == "ZipMap"}
+    graph.nodes.extend(node for node in part.node if node.op_type != "ZipMap")
     graph.constants.extend(part.initializer)
-    label, scores = part.output[0].name, graph.double(part.output[1].name)
+    label, scores = part.output[0].name, graph.double(matrices.get(part.output[1].name, part.output[1].name))
     if hasattr(classifier, "predict_proba"):
         return Said(graph.likeliest(scores), scores)
     return Said(graph.op("Reshape", label, [-1]), scores)
-
-
-def _options(classifier: Any) -> dict[str, bool]:
-    from skl2onnx._supported_operators import sklearn_operator_name_map
-    from skl2onnx.common._registration import get_converter
-
-    allowed = get_converter(sklearn_operator_name_map[type(classifier)]).get_allowed_options() or {}
-    return {"zipmap": False} if "zipmap" in allowed else {}
 
 
 def _send_gaps_as_trained(classifier: Any, part: onnx.GraphProto) -> None:
@@ -177,7 +169,7 @@ def _(stack: StackingClassifier, graph: Graph, features: str) -> Said:
         else:
             columns.append(str(said.scores))
     return _classify(
-        stack.final_estimator_, graph, graph.op("Concat", *columns, *[features] * stack.passthrough, axis=1)
+        stack.final_estimator_, graph, graph.op("Concat", *columns, *([features] if stack.passthrough else []), axis=1)
     )
 
 

@@ -3,14 +3,17 @@
 import io
 import warnings
 import zipfile
+from collections.abc import Callable
+from copy import copy
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from stressbench.arrays import Matrix
-from stressbench.components.models import Classifier, Prediction
+from stressbench.components.models import Classifier, Prediction, models
 from stressbench.deploy.card import Card
-from stressbench.deploy.formats.format import Format
-from stressbench.deploy.pipeline import Steps
+from stressbench.deploy.format_1 import upgrade_classifier
+from stressbench.deploy.formats.format import Format, formats
+from stressbench.deploy.transforms import Steps
 from stressbench.errors import UserError, listed
 
 CARD = "card.json"
@@ -36,16 +39,19 @@ TRUSTED = [
 ]
 
 
+@formats.register("skops")
 class Skops(Format):
-    name = "skops"
+    """scikit-learn's own estimators and plain arrays, without pickle."""
+
+    position = 10
+    checked_by = "Loaded again"
+    stands_alone = False
     runtime = "Python"
     libraries = ("skops",)
 
     def __init__(self, card: Card, content: bytes) -> None:
         import skops.io
         from skops.io.exceptions import UntrustedTypesFoundException
-
-        from stressbench.deploy.classifiers import from_stored
 
         try:
             # Another version of scikit-learn is judged by the card's probes, and not by its number.
@@ -54,29 +60,35 @@ class Skops(Format):
         except UntrustedTypesFoundException:
             strangers = sorted(set(skops.io.get_untrusted_types(data=content)) - set(TRUSTED))
             raise UserError(f"the model holds {listed(strangers)}, which stressbench does not trust.") from None
-        self._content, self._steps, self._n_classes = content, Steps.of(card), len(card.classes)
-        self._classifier = from_stored(stored["classifier"])
+        self._content, self._steps, self._target = content, Steps.of(card), card.coding
+        self._classifier = _with_parts(stored["classifier"], _restored)
 
     @classmethod
-    def holds(cls, stored_type: type) -> bool:
-        return stored_type.__module__.startswith("sklearn.")
+    def holds(cls, sklearn_type: type) -> bool:
+        return sklearn_type.__module__.startswith("sklearn.")
 
     @classmethod
     def of(cls, card: Card, classifier: Classifier, stem: str) -> Self:
         import skops.io
 
-        from stressbench.deploy.classifiers import as_stored
-
         # In a mapping, it cannot be mistaken for a pipeline that takes unscaled inputs.
-        return cls(card, skops.io.dumps({"classifier": as_stored(classifier)}, compression=zipfile.ZIP_DEFLATED))
+        return cls(
+            card, skops.io.dumps({"classifier": _with_parts(classifier, _stored)}, compression=zipfile.ZIP_DEFLATED)
+        )
 
-    @staticmethod
-    def card_in(path: Path) -> bytes | None:
+    @classmethod
+    def open(cls, card: Card, content: bytes) -> Self:
+        return cls(card, content)
+
+    @classmethod
+    def card_in(cls, path: Path) -> bytes | None:
         try:
             with zipfile.ZipFile(path) as archive:
-                return archive.read(CARD)
+                text = archive.read(CARD)
         except Exception:  # a damaged archive fails in zipfile, zlib or struct
             return None
+        cls.require()
+        return text
 
     def contents(self, card: Card) -> list[bytes]:
         file = io.BytesIO(self._content)
@@ -89,7 +101,29 @@ class Skops(Format):
         return len(self._content)
 
     def predict(self, inputs: Matrix) -> Prediction:
-        return Prediction.of(self._classifier, self._steps.apply(inputs), self._n_classes)
+        return self._target.predict(self._classifier, self._steps.apply(inputs))
 
     def label_one(self, row: Matrix) -> int:
         return self._classifier.predict(self._steps.apply(row))[0]
+
+
+def _stored(part: Any) -> Any:
+    """A classifier of our own becomes plain data, so that no file depends on the names of our classes."""
+    return part.stored() if hasattr(part, "stored") else part
+
+
+def _restored(part: Any) -> Any:
+    return models.all()[part["model"]].restore(part) if isinstance(part, dict) else upgrade_classifier(part)
+
+
+def _with_parts(classifier: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy with each single classifier changed, also those inside votes and stacks."""
+    if not hasattr(classifier, "named_estimators_"):
+        return change(classifier)
+    ensemble = copy(classifier)
+    members = {label: _with_parts(member, change) for label, member in classifier.estimators}
+    ensemble.estimators, ensemble.estimators_ = list(members.items()), list(members.values())
+    ensemble.named_estimators_ = type(ensemble.named_estimators_)(**members)
+    if hasattr(ensemble, "final_estimator_"):
+        ensemble.final_estimator = ensemble.final_estimator_ = _with_parts(ensemble.final_estimator_, change)
+    return ensemble

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stressbench.datasets.dataset import Column
 from stressbench.engine.plan import Plan
 from stressbench.errors import listed
-from stressbench.runs.findings import Finding
+from stressbench.evaluation.checks import Check, checks
+from stressbench.evaluation.records import Finding
+from stressbench.tables.columns import Column
 
 SENTINELS = (0, -1, -9, -99, -999, -9999, 99, 999, 9999, 99999)
 COUNT = re.compile(r"(?<![a-z])(n|num|number|counts?|steps)(?![a-z])", re.IGNORECASE)  # where 0 means none
@@ -21,38 +22,46 @@ def columns_in_use(plan: Plan) -> list[Column]:
     return [column for column in plan.dataset.columns if column.name in used]
 
 
-def duplicate_columns(plan: Plan) -> Iterator[Finding]:
-    alike: dict[bytes, list[Column]] = {}
-    copies = {}
-    for column in columns_in_use(plan):
-        earlier = alike.setdefault(column.values[:: 1 + len(column.values) // 500].tobytes(), [])
-        if equal := [other for other in earlier if np.array_equal(other.values, column.values, equal_nan=True)]:
-            copies[column.name] = equal[0].name
-        else:
-            earlier.append(column)
-    if copies:
-        verb = "repeat" if len(copies) > 1 else "repeats"
-        message = (
-            f"{listed(copies)} {verb} {listed(copies.values())} in all {len(plan.dataset):,} rows. "
-            "A copy counts twice in distances and rankings: `drop` it."
-        )
-        yield Finding("duplicate-columns", "info", None, message)
+@checks.register("duplicate-columns")
+class DuplicateColumns(Check):
+    """Two features are equal in every row."""
+
+    def before_fitting(self, plan: Plan) -> Iterator[Finding]:
+        alike: dict[bytes, list[Column]] = {}
+        copies = {}
+        for column in columns_in_use(plan):
+            earlier = alike.setdefault(column.values[:: 1 + len(column.values) // 500].tobytes(), [])
+            if equal := [other for other in earlier if np.array_equal(other.values, column.values, equal_nan=True)]:
+                copies[column.name] = equal[0].name
+            else:
+                earlier.append(column)
+        if copies:
+            verb = "repeat" if len(copies) > 1 else "repeats"
+            message = (
+                f"{listed(copies)} {verb} {listed(copies.values())} in all {len(plan.dataset):,} rows. "
+                "A copy counts twice in distances and rankings: `drop` it."
+            )
+            yield self.finding("info", message)
 
 
-def sentinel_values(plan: Plan) -> Iterator[Finding]:
-    if plan.dataset.computed:
-        return
-    found: dict[float, dict[str, int]] = {}
-    for column in columns_in_use(plan):
-        for value in (np.fmin.reduce(column.values), np.fmax.reduce(column.values)):
-            if column.categories is None and value in SENTINELS and _stands_apart(column, value):
-                found.setdefault(value, {})[column.name] = int((column.values == value).sum())
-    for value, counts in found.items():
-        message = (
-            f"{value:g} lies apart from all other values of {listed(counts)} ({sum(counts.values()):,} cells). "
-            f"If it means missing, say so for each, as in `missing_values: {{{next(iter(counts))}: [{value:g}]}}`."
-        )
-        yield Finding("sentinel-values", "warning", None, message)
+@checks.register("sentinel-values")
+class SentinelValues(Check):
+    """A value such as 0 or 999 lies far from the rest of its column, and may mean missing."""
+
+    def before_fitting(self, plan: Plan) -> Iterator[Finding]:
+        if plan.dataset.computed:
+            return
+        found: dict[float, dict[str, int]] = {}
+        for column in columns_in_use(plan):
+            for value in (np.fmin.reduce(column.values), np.fmax.reduce(column.values)):
+                if column.categories is None and value in SENTINELS and _stands_apart(column, value):
+                    found.setdefault(value, {})[column.name] = int((column.values == value).sum())
+        for value, counts in found.items():
+            message = (
+                f"{value:g} lies apart from all other values of {listed(counts)} ({sum(counts.values()):,} cells). "
+                f"If it means missing, say so for each, as in `missing_values: {{{next(iter(counts))}: [{value:g}]}}`."
+            )
+            yield self.finding("warning", message)
 
 
 def _stands_apart(column: Column, value: float) -> bool:

@@ -9,22 +9,29 @@ import pandas as pd
 from stressbench.arrays import Labels, Vector
 from stressbench.datasets.dataset import Dataset
 from stressbench.engine.plan import Plan
+from stressbench.evaluation.checks import Check, checks
 from stressbench.evaluation.checks.folds import sides
-from stressbench.runs.findings import Finding
+from stressbench.evaluation.records import Finding
 
 
-def duplicate_rows(plan: Plan) -> Iterator[Finding]:
-    found = list(_copies(plan, plan.dataset, ""))
-    yield from found
-    # Rows that differ only in columns that a model leaves out are copies to that model.
-    leaky = {finding.split for finding in found}
-    own = {tuple(model.columns(plan.dataset)): label for label, model in plan.models.items()}
-    for columns, label in own.items():
-        if 1 < len(columns) < len(plan.dataset.columns):
-            for finding in _copies(plan, replace(plan.dataset, columns=columns), label):
-                if finding.is_leak and finding.split not in leaky:
-                    leaky.add(finding.split)
-                    yield finding
+@checks.register("duplicate-rows")
+class DuplicateRows(Check):
+    """Rows have exactly the same features."""
+
+    position = 30
+
+    def before_fitting(self, plan: Plan) -> Iterator[Finding]:
+        found = list(_copies(plan, plan.dataset, ""))
+        yield from found
+        # Rows that differ only in columns that a model leaves out are copies to that model.
+        leaky = {finding.split for finding in found}
+        own = {tuple(model.columns(plan.dataset)): label for label, model in plan.models.items()}
+        for columns, label in own.items():
+            if 1 < len(columns) < len(plan.dataset.columns):
+                for finding in _copies(plan, replace(plan.dataset, columns=columns), label):
+                    if finding.leak and finding.split not in leaky:
+                        leaky.add(finding.split)
+                        yield finding
 
 
 def _copies(plan: Plan, dataset: Dataset, model: str) -> Iterator[Finding]:
@@ -37,14 +44,14 @@ def _copies(plan: Plan, dataset: Dataset, model: str) -> Iterator[Finding]:
     evidence = f"{len(dataset) - distinct:,} of {len(dataset):,} rows repeat another row's features exactly"
     if not dataset.may_hold_copies or _repeated(patterns) <= (by_chance := _nearly_equal(dataset)):
         message = f"{evidence}, as is likely with so few possible values. If they are copies, remove them."
-        yield Finding("duplicate-rows", "info", None, message)
+        yield Finding(DuplicateRows.type, "info", None, message)
         return
     if dataset.one_row_per_person or (subjects and len(subjects.names) == len(dataset)):
         message = (
             f"{evidence}, more than chance explains. Their ids show different people, so they can cross a split. "
             "If they are copies, remove them, or delete the id column from the table to keep them together."
         )
-        yield Finding("duplicate-rows", "warning", None, message)
+        yield Finding(DuplicateRows.type, "warning", None, message)
         return
     records, where, fix = patterns, "", "Remove the copies, or use `kfold` without `by: row`."
     if subjects:
@@ -62,7 +69,7 @@ def _copies(plan: Plan, dataset: Dataset, model: str) -> Iterator[Finding]:
     if not crossing:
         whose = "No subject's copies cross a split" if subjects else "Copies stay on one side of every split"
         message = f"{evidence}. {whose}, but each still counts in the scores. Remove them if they are a mistake."
-        yield Finding("duplicate-rows", "warning", None, message)
+        yield Finding(DuplicateRows.type, "warning", None, message)
 
 
 def _crossing(plan: Plan, records: Labels, where: str, fix: str) -> Iterator[Finding]:
@@ -74,7 +81,7 @@ def _crossing(plan: Plan, records: Labels, where: str, fix: str) -> Iterator[Fin
                 f"{seen:,} of {tested:,} test rows ({seen / tested:.0%}) have an exact copy in training{where}, "
                 f"so a model can score from memory. {fix}"
             )
-            yield Finding("duplicate-rows", "error", split, message)
+            yield Finding(DuplicateRows.type, "error", split, message, leak="copies")
 
 
 def _repeated(patterns: Labels) -> int:

@@ -1,17 +1,19 @@
 """A feature, or a plain sum of questionnaire items, that is the label under another name."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from stressbench.arrays import Labels, Matrix, Vector
 from stressbench.components.models.baselines import Intervals
-from stressbench.datasets.dataset import Column
 from stressbench.engine.plan import Plan
 from stressbench.errors import listed
+from stressbench.evaluation.checks import Check, checks
 from stressbench.evaluation.checks.columns import columns_in_use
+from stressbench.evaluation.records import Finding
 from stressbench.evaluation.significance import wilson
-from stressbench.runs.findings import Finding
+from stressbench.tables.columns import Column
 
 SAMPLED_ROWS = 3000
 DETERMINES = 0.97  # balanced accuracy on rows that the rule was not fitted to
@@ -20,41 +22,49 @@ MOST_ANSWERS = 11  # a column of whole numbers with no wider range may be an ite
 MOST_ITEMS = 200
 
 
-def label_proxy(plan: Plan) -> Iterator[Finding]:
-    rng, codes = np.random.default_rng(0), plan.dataset.labels.codes
-    # Class by class, so that rare classes are there and alternate rows make stratified halves.
-    quota = SAMPLED_ROWS // len(plan.dataset.classes)
-    members = [np.flatnonzero(codes == code) for code in range(len(plan.dataset.classes))]
-    drawn = [rng.choice(own, min(quota, len(own)), replace=False) for own in members if len(own) > 1]
-    if len(drawn) < 2:
-        return
-    rows, labels = np.concatenate(drawn), np.repeat(np.arange(len(drawn)), [len(own) for own in drawn])
-    columns = [Column(column.name, column.values[rows], column.categories) for column in columns_in_use(plan)]
+@checks.register("label-proxy")
+class LabelProxy(Check):
+    """One feature, or a sum of questionnaire items, gives the label."""
 
-    alone = {column.name: _recovered(column.values, labels, bool(column.categories)) for column in columns}
-    if proxies := sorted((name for name in alone if _determines(alone[name], labels)), key=lambda name: -alone[name]):
-        others = f" So {'do' if proxies[2:] else 'does'} {listed(proxies[1:])}." if proxies[1:] else ""
-        message = (
-            f"{proxies[0]!r} alone gives the label, with a balanced accuracy of {alone[proxies[0]]:.3f}.{others} "
-            "Scores then show how the label was made. `drop` the columns that it was derived from."
-        )
-        yield Finding("label-proxy", "warning", None, message)
-        return
-    items = [column for column in columns if _is_item(column)][:MOST_ITEMS]
-    if len(items) < 2:
-        return
-    answers = np.column_stack([np.nan_to_num(item.values, nan=np.nanmedian(item.values)) for item in items])
-    sums = [(_recovered(answers @ signs, labels), signs) for signs in _likely_sums(answers, labels)]
-    score, signs = max(sums, key=lambda found: found[0])
-    if _determines(score, labels):
-        names = [item.name for item, sign in zip(items, signs, strict=True) if sign]
-        reversal = ", some reversed," if signs.min() < 0 < signs.max() else ""
-        message = (
-            f"The sum of {len(names)} items ({listed(names)}){reversal} gives the "
-            f"label, with a balanced accuracy of {score:.3f}. Models only relearn the scoring rule. "
-            "`drop` the items, or predict a label that was measured apart from them."
-        )
-        yield Finding("label-proxy", "warning", None, message)
+    position = 40
+
+    def before_fitting(self, plan: Plan) -> Iterator[Finding]:
+        rng, codes = np.random.default_rng(0), plan.dataset.labels
+        # Class by class, so that rare classes are there and alternate rows make stratified halves.
+        quota = SAMPLED_ROWS // len(plan.dataset.classes)
+        members = [np.flatnonzero(codes == code) for code in range(len(plan.dataset.classes))]
+        drawn = [rng.choice(own, min(quota, len(own)), replace=False) for own in members if len(own) > 1]
+        if len(drawn) < 2:
+            return
+        rows, labels = np.concatenate(drawn), np.repeat(np.arange(len(drawn)), [len(own) for own in drawn])
+        columns = [replace(column, values=column.values[rows]) for column in columns_in_use(plan)]
+
+        alone = {column.name: _recovered(column.values, labels, bool(column.categories)) for column in columns}
+        if proxies := sorted(
+            (name for name in alone if _determines(alone[name], labels)), key=lambda name: -alone[name]
+        ):
+            others = f" So {'do' if proxies[2:] else 'does'} {listed(proxies[1:])}." if proxies[1:] else ""
+            message = (
+                f"{proxies[0]!r} alone gives the label, with a balanced accuracy of {alone[proxies[0]]:.3f}.{others} "
+                "Scores then show how the label was made. `drop` the columns that it was derived from."
+            )
+            yield self.finding("warning", message)
+            return
+        items = [column for column in columns if _is_item(column)][:MOST_ITEMS]
+        if len(items) < 2:
+            return
+        answers = np.column_stack([np.nan_to_num(item.values, nan=np.nanmedian(item.values)) for item in items])
+        sums = [(_recovered(answers @ signs, labels), signs) for signs in _likely_sums(answers, labels)]
+        score, signs = max(sums, key=lambda found: found[0])
+        if _determines(score, labels):
+            names = [item.name for item, sign in zip(items, signs, strict=True) if sign]
+            reversal = ", some reversed," if signs.min() < 0 < signs.max() else ""
+            message = (
+                f"The sum of {len(names)} items ({listed(names)}){reversal} gives the "
+                f"label, with a balanced accuracy of {score:.3f}. Models only relearn the scoring rule. "
+                "`drop` the items, or predict a label that was measured apart from them."
+            )
+            yield self.finding("warning", message)
 
 
 def _determines(score: float, labels: Labels) -> bool:

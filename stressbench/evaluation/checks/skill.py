@@ -1,58 +1,38 @@
-"""Checks of the best model against what can be had without reading any signal."""
+"""The headline's two doubts, as findings that `fail_on` can name."""
 
 from collections.abc import Iterator
 
-from stressbench.components.metrics import metrics
+from stressbench.engine.results import Results
+from stressbench.evaluation.checks import Check, checks
+from stressbench.evaluation.records import Finding, Verdict
 from stressbench.evaluation.sentences import with_interval
-from stressbench.evaluation.significance import ALPHA
-from stressbench.evaluation.summary import ScoredSplit, best_model, scored_splits
-from stressbench.evaluation.uncertainty import Estimate
-from stressbench.runs.findings import Finding
-from stressbench.runs.run import Run
-
-# The clock does about as well when it has this share of the best model's lead over the majority class.
-ABOUT_AS_WELL = 0.8
 
 
-def no_skill(run: Run) -> Iterator[Finding]:
-    for scored, best in _leaders(run):
-        own, majority = scored.score(best), _majority(scored)
-        found = scored.uncertainty.compare(own, majority, scored.metric)
-        if found.difference <= 0 or found.p >= ALPHA:
-            advice = "Try other features or more people" if found.difference <= 0 else "More data may settle it"
+@checks.register("no-skill")
+class NoSkill(Check):
+    """The best model is not shown to do better than chance."""
+
+    def after_scoring(self, results: Results, verdict: Verdict) -> Iterator[Finding]:
+        if not verdict.headlines[0].skill:
+            best = verdict.ranking[0]
             message = (
-                f"The best model, {best}, does not {'clearly ' * (found.difference > 0)}beat the majority class: "
-                f"{scored.measure} {own.mean:z.3f} against {majority.mean:z.3f}, a difference of "
-                f"{with_interval(*found[:3])}. {advice}; claim no detection from this."
+                f"The best model, {best.model}, does not clearly beat the majority class: it scores {best.measure} "
+                f"{with_interval(best.value, best.ci_low, best.ci_high)}. Try other features or more people; "
+                "claim no detection from this."
             )
-            yield Finding("no-skill", "warning", scored.split, message)
+            yield self.finding("warning", message, verdict.split)
 
 
-def time_confound(run: Run) -> Iterator[Finding]:
-    for scored, best in _leaders(run):
-        if "time_only" not in scored.models:
-            continue
-        own, clock, majority = scored.score(best), scored.score("time_only"), _majority(scored)
-        lead = scored.uncertainty.compare(clock, majority, scored.metric)
-        # One-sided, since only a clock that beats the majority class matters.
-        clock_has_skill = lead.difference > 0 and not lead.p / 2 >= ALPHA
-        if clock_has_skill and lead.difference >= ABOUT_AS_WELL * (own.mean - majority.mean):
+@checks.register("time-confound")
+class TimeConfound(Check):
+    """A clock has skill, and the best model is not shown to beat it."""
+
+    def after_scoring(self, results: Results, verdict: Verdict) -> Iterator[Finding]:
+        if "time_only" in verdict.headlines[0].confounds:
+            best, clock = verdict.ranking[0], verdict.scores["time_only"]
             message = (
-                f"Elapsed time alone scores {scored.measure} {clock.mean:z.3f}, against {own.mean:z.3f} for the "
-                f"best model, {best}, and {majority.mean:z.3f} for the majority class. Any signal that drifts can "
-                "pass for stress. Vary the order of conditions between people, or report `time_only` too."
+                f"Elapsed time alone scores {best.measure} {clock.value:z.3f}, against {best.value:z.3f} for the "
+                f"best model, {best.model}. Any signal that drifts can pass for stress. Vary the order of "
+                "conditions between people, or report `time_only` too."
             )
-            yield Finding("time-confound", "warning", scored.split, message)
-
-
-def _leaders(run: Run) -> Iterator[tuple[ScoredSplit, str]]:
-    for scored in scored_splits(run, metrics.parse(run.manifest.metrics[0])):
-        if best := best_model(run, scored.split):
-            yield scored, best
-
-
-def _majority(scored: ScoredSplit) -> Estimate:
-    """The `majority` baseline, or the whole table's largest class where that scores higher."""
-    constant = scored.largest_class()
-    fitted = scored.score("majority") if "majority" in scored.models else constant
-    return constant if constant.mean > fitted.mean else fitted
+            yield self.finding("warning", message, verdict.split)

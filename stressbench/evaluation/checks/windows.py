@@ -9,9 +9,9 @@ from stressbench.arrays import Rows, Vector
 from stressbench.components.splits.folds import Fold
 from stressbench.datasets.dataset import Dataset
 from stressbench.engine.plan import Plan
-from stressbench.evaluation.checks import inferred_overlap
+from stressbench.evaluation.checks import Check, checks, inferred_overlap
 from stressbench.evaluation.checks.folds import how_to_separate, sides
-from stressbench.runs.findings import Finding
+from stressbench.evaluation.records import Finding
 
 PROBES, FEWEST_PROBES = 400, 20  # test rows to look up
 REFERENCE_ROWS = 20_000  # training rows to look among
@@ -22,22 +22,30 @@ FEWEST_FOR_A_PATH = 200  # in a smaller table, a row's neighbours reach to its e
 SHUFFLED_DISTANCE = 0.08
 
 
-def window_overlap(plan: Plan) -> Iterator[Finding]:
-    dataset = plan.dataset
-    for split, folds in plan.splits.items():
-        # Windows of different people cannot overlap.
-        if dataset.subjects and not any((train * test).any() for train, test in sides(dataset.subjects.codes, folds)):
-            continue
-        if dataset.time is None or dataset.window is None:
-            order = np.lexsort([dataset.series] if dataset.time is None else [dataset.time, dataset.series])
-            evidence = _by_order(dataset, order, folds) or _by_neighbours(dataset, order, folds)
-        else:
-            # One clock for all, on which recordings lie more than a window apart.
-            clock = dataset.time + dataset.series * (np.ptp(dataset.time) + 2 * dataset.window)
-            evidence = _by_clock(clock, dataset.window, folds)
-        if evidence:
-            message = f"{evidence}, so a model can score from memory. {how_to_separate(plan, split)}"
-            yield Finding("window-overlap", "error", split, message)
+@checks.register("window-overlap")
+class WindowOverlap(Check):
+    """Test rows have a near-copy in training."""
+
+    position = 20
+
+    def before_fitting(self, plan: Plan) -> Iterator[Finding]:
+        dataset = plan.dataset
+        for split, folds in plan.splits.items():
+            # Windows of different people cannot overlap.
+            if dataset.subjects and not any(
+                (train * test).any() for train, test in sides(dataset.subjects.codes, folds)
+            ):
+                continue
+            if dataset.time is None or dataset.window is None:
+                order = np.lexsort([dataset.series] if dataset.time is None else [dataset.time, dataset.series])
+                evidence = _by_order(dataset, order, folds) or _by_neighbours(dataset, order, folds)
+            else:
+                # One clock for all, on which recordings lie more than a window apart.
+                clock = dataset.time + dataset.series * (np.ptp(dataset.time) + 2 * dataset.window)
+                evidence = _by_clock(clock, dataset.window, folds)
+            if evidence:
+                message = f"{evidence}, so a model can score from memory. {how_to_separate(plan, split)}"
+                yield self.finding("error", message, split, leak="windows")
 
 
 def _by_clock(clock: Vector, window: float, folds: Sequence[Fold]) -> str | None:
@@ -46,7 +54,7 @@ def _by_clock(clock: Vector, window: float, folds: Sequence[Fold]) -> str | None
         after = np.searchsorted(train, test)
         gaps = np.minimum(*(np.abs(train.take(place, mode="clip") - test) for place in (after - 1, after)))
         if count := np.count_nonzero(gaps < window * (1 - 1e-6)):
-            where = f" of fold {fold.number}" * (len(folds) > 1)
+            where = f" of fold {fold.number}" if len(folds) > 1 else ""
             return (
                 f"{count:,} of {len(test):,} test windows{where} share signal with a training window "
                 f"(each is {window:g} s long)"

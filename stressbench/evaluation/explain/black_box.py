@@ -12,11 +12,12 @@ import numpy as np
 from stressbench.arrays import Matrix, Rows
 from stressbench.components.models import Prediction
 from stressbench.components.splits.folds import Fold
-from stressbench.datasets.dataset import Column, Dataset
+from stressbench.datasets.dataset import Dataset
 from stressbench.engine.plan import Plan
 from stressbench.engine.refit import Refit, refit
+from stressbench.engine.results import Results
 from stressbench.errors import UserError
-from stressbench.runs.run import Run
+from stressbench.tables.columns import Column
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class BlackBox:
     fitted: Refit
 
     @classmethod
-    def of(cls, plan: Plan, run: Run, model: str, split: str, position: int) -> Self:
+    def of(cls, plan: Plan, run: Results, model: str, split: str, position: int) -> Self:
         """Fit the split's fold at this position again, with the parameters that its search chose."""
         chosen = json.loads(run.folds_of[model, split]["parameters"].iloc[position])
         searched, fold = plan.models[model], plan.splits[split][position]
@@ -47,7 +48,7 @@ class BlackBox:
 
     def predict(self, values: Matrix) -> Prediction:
         with _blaming_the_model():
-            return Prediction.of(self.fitted.classifier, self._inputs(values), len(self.dataset.classes))
+            return self.dataset.target.predict(self.fitted.classifier, self._inputs(values))
 
     def outputs(self, values: Matrix) -> Matrix:
         """What LIME fits: probabilities or, for a model without them, 1 for the class that it names.

@@ -6,14 +6,13 @@ import numpy as np
 
 from stressbench.arrays import Rows
 from stressbench.cache import derive_seed
-from stressbench.components.models.baselines import BASELINES
 from stressbench.config.explaining import Explain
 from stressbench.engine.manifest import Manifest
 from stressbench.engine.plan import Plan
+from stressbench.engine.results import HeldOut
 from stressbench.errors import UserError, listed, unknown
-from stressbench.evaluation.summary import best_model
+from stressbench.evaluation.evaluated_run import EvaluatedRun
 from stressbench.evaluation.verdicts import leading_first
-from stressbench.runs.run import HeldOut, Run
 
 MISTAKES = 10
 # The work grows with the square of this.
@@ -22,7 +21,7 @@ MOST_COLUMNS = 500
 
 def choose_split(plan: Plan, manifest: Manifest, leaky: Collection[str], settings: Explain) -> str:
     """This also checks all that can be checked before any fit."""
-    own = [label for label, model in plan.models.items() if model.type not in BASELINES]
+    own = [label for label, model in plan.models.items() if not model.baseline]
     for model in settings.model:
         if model not in plan.models:
             raise UserError(unknown("model", model, own), at=("explain", "model"))
@@ -62,8 +61,10 @@ def _check_rows(plan: Plan, split: str, rows: list[int]) -> None:
         )
 
 
-def choose_models(run: Run, split: str, settings: Explain) -> list[str]:
-    models = settings.model or [best for best in [best_model(run, split)] if best]
+def models_to_explain(run: EvaluatedRun, split: str, settings: Explain) -> list[str]:
+    models = settings.model or [
+        model for own in run.evaluation.verdicts if own.split == split for model in own.models[:1]
+    ]
     if not models or any((model, split) not in run.folds_of for model in models):
         raise UserError(f"nothing to explain: {listed(models) or 'every model'} failed on the split {split!r}.")
     return list(dict.fromkeys(models))

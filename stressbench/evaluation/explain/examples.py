@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from stressbench.arrays import Matrix
+from stressbench.evaluation.explain import Explainer
 from stressbench.evaluation.explain.black_box import BlackBox
-from stressbench.evaluation.explain.local import Explainer
 
 LEAST_R2 = 0.3
 LEAST_STABILITY = 0.9

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from stressbench.arrays import Labels, Rows
-from stressbench.components.metrics import Answers, Metric
+from stressbench.components.metrics import Metric
 from stressbench.components.models import Prediction
 from stressbench.components.splits.folds import Fold
 from stressbench.datasets.dataset import Dataset
+from stressbench.evaluation.explain import Explainer
 from stressbench.evaluation.explain.black_box import BlackBox
-from stressbench.evaluation.explain.local import Explainer
 
 MOST_FOLDS = 20
 MOST_ROWS = 2000
@@ -61,7 +61,9 @@ class Importance:
         """A row for each column that some fold's model used, the most important first."""
         names = list(dict.fromkeys(name for _, _, shuffled in self._parts for name in shuffled))
         intact = self._score(metric, None, 0)
-        drops = np.array([[intact - self._score(metric, name, turn) for turn in range(SHUFFLES)] for name in names])
+        drops = metric.sign(self._dataset.target) * np.array(
+            [[intact - self._score(metric, name, turn) for turn in range(SHUFFLES)] for name in names]
+        )
         lime_rows = min(len(self._rows), MOST_LIME_ROWS)
         table = {
             "feature": names,
@@ -78,13 +80,9 @@ class Importance:
 
     def _score(self, metric: Metric, name: str | None, turn: int) -> float:
         """With this column shuffled, in the folds that use it."""
-        labels, scores = [], []
-        for rows, intact, shuffled in self._parts:
-            prediction, start = (shuffled[name], turn * len(rows)) if name in shuffled else (intact, 0)
-            labels.append(prediction.labels[start : start + len(rows)])
-            if prediction.scores is not None:
-                scores.append(prediction.scores[start : start + len(rows)])
-        data = self._dataset
-        true = data.labels.codes[np.concatenate([rows for rows, _, _ in self._parts])]
-        pooled = np.concatenate(scores) if len(scores) == len(labels) else None
-        return metric.score(Answers(true, np.concatenate(labels), pooled, len(data.classes), data.positive))
+        said = [
+            shuffled[name].take(slice(turn * len(rows), (turn + 1) * len(rows))) if name in shuffled else intact
+            for rows, intact, shuffled in self._parts
+        ]
+        true = self._dataset.labels[np.concatenate([rows for rows, _, _ in self._parts])]
+        return metric.score(self._dataset.target.answers(true, Prediction.joined(said)))

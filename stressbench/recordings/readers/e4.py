@@ -4,61 +4,102 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from stressbench.arrays import Matrix
-from stressbench.datasets.source import LONGEST_ELAPSED_S
 from stressbench.errors import UserError, listed
 from stressbench.recordings.damage import refuse_zero_filled
 from stressbench.recordings.limits import MOST_UNPACKED_BYTES, check_duration
+from stressbench.recordings.readers import Reader, readers
 from stressbench.recordings.resampling import resample
 from stressbench.signals.recording import RATES_HZ, Beats, Recording
+from stressbench.tables.times import LONGEST_ELAPSED_S
 
 COLUMNS = {"eda": 1, "bvp": 1, "temp": 1, "acc": 3, "ibi": 2}
 STEPS_PER_G = 64
 AS_EXPORTED = "Use the file as the device exported it."
 
 
-def is_e4(path: Path) -> bool:
-    """Whether this is an export, or one of its files, which begin with a Unix time or a date."""
-    if path.is_dir() or path.suffix.lower() == ".zip":
-        return True
-    with path.open("rb") as file:
-        return path.stem.lower() in COLUMNS and bool(re.match(rb"\d{10}\b|\d{4}-\d\d-", file.readline(200)))
+@readers.register("e4")
+class E4(Reader):
+    """An Empatica E4 export: its folder, its zip archive, or one of its files."""
 
+    position: ClassVar[float] = 200  # after plug-ins, since it takes every archive
 
-def e4_files(path: Path, choose: Callable[[Collection[str]], Collection[str]]) -> dict[str, bytes]:
-    """The content of the signals that `choose` picks from those present. Nothing is unpacked to disk."""
+    def recognises(self, path: Path) -> bool:
+        if path.is_dir():
+            return any(_signal_of(name) for name in _names_in(path))
+        with path.open("rb") as file:
+            begins_with_a_time = re.match(rb"\d{10}\b|\d{4}-\d\d-", file.readline(200))
+        return _is_archive(path) or bool(path.stem.lower() in COLUMNS and begins_with_a_time)
 
-    def chosen(names: list[str]) -> dict[str, str]:
-        found = _by_signal(path, names)
-        return {signal: name for signal, name in found.items() if signal in choose(found)}
+    def signals_in(self, path: Path) -> Collection[str]:
+        return _by_signal(path)
 
-    if path.is_dir():
-        names = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
-        return {signal: (path / name).read_bytes() for signal, name in chosen(names).items()}
-    if path.suffix.lower() != ".zip":
-        return {signal: path.read_bytes() for signal in chosen([path.name])}
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = {signal: archive.getinfo(name) for signal, name in chosen(archive.namelist()).items()}
+    def files(self, path: Path, signals: Collection[str]) -> list[Path]:
+        return [path / name for name in _chosen(path, signals).values()] if path.is_dir() else [path]
+
+    def read(self, path: Path, signals: Collection[str]) -> Recording:
+        names = _chosen(path, signals)
+        if not _is_archive(path):
+            return _recording(
+                path, {signal: (path / name if path.is_dir() else path).read_bytes() for signal, name in names.items()}
+            )
+        # Nothing is unpacked to disk.
+        with _archive(path) as archive:
+            members = {signal: archive.getinfo(name) for signal, name in names.items()}
             if sum(member.file_size for member in members.values()) > MOST_UNPACKED_BYTES:
                 raise UserError(f"{path} unpacks to over {MOST_UNPACKED_BYTES / 1e9:g} GB, more than an E4 can hold.")
             # Asking for the declared size keeps an archive that understates it from filling the memory.
-            return {signal: archive.open(member).read(member.file_size) for signal, member in members.items()}
+            contents = {signal: archive.open(member).read(member.file_size) for signal, member in members.items()}
+        return _recording(path, contents)
+
+
+def _is_archive(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and not path.is_dir()
+
+
+@contextmanager
+def _archive(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            yield archive
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise UserError(f"cannot unpack {path}: {error}. Download or copy it again.") from error
 
 
-def _by_signal(path: Path, names: list[str]) -> dict[str, str]:
+def _names_in(path: Path) -> list[str]:
+    if _is_archive(path):
+        with _archive(path) as archive:
+            return archive.namelist()
+    return (
+        [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
+        if path.is_dir()
+        else [path.name]
+    )
+
+
+def _signal_of(name: str) -> str | None:
+    signal, _, suffix = PurePosixPath(name).name.lower().partition(".")
+    return signal if signal in COLUMNS and suffix == "csv" else None
+
+
+def _chosen(path: Path, signals: Collection[str]) -> dict[str, str]:
+    # A device may find no beat for minutes on end, so it takes another signal to say how long it ran.
+    wanted = {"ibi", "temp"} if set(signals) == {"ibi"} else signals
+    return {signal: name for signal, name in _by_signal(path).items() if signal in wanted}
+
+
+def _by_signal(path: Path) -> dict[str, str]:
     found: dict[str, str] = {}
-    for name in sorted(names):
-        signal, _, suffix = PurePosixPath(name).name.lower().partition(".")
-        if signal in COLUMNS and suffix == "csv":
+    for name in sorted(_names_in(path)):
+        if signal := _signal_of(name):
             if signal in found:
                 raise UserError(
                     f"{path} holds more than one recording: {listed([found[signal], name])}. "
@@ -66,11 +107,11 @@ def _by_signal(path: Path, names: list[str]) -> dict[str, str]:
                 )
             found[signal] = name
     if not found:
-        raise UserError(f"{path} is no E4 export: it has no EDA.csv, BVP.csv, TEMP.csv or IBI.csv. Check the path.")
+        raise UserError(f"{path} is not an E4 export: it has no EDA.csv, BVP.csv, TEMP.csv or IBI.csv. Check the path.")
     return found
 
 
-def read_e4(path: Path, files: dict[str, bytes]) -> Recording:
+def _recording(path: Path, files: dict[str, bytes]) -> Recording:
     # The device leaves IBI.csv empty when it found no beat.
     parsed = {
         signal: _parse(content, COLUMNS[signal], f"{path / signal.upper()}.csv")

@@ -1,17 +1,22 @@
 """Files of RR or inter-beat intervals: plain lists, Kubios exports and Polar Sensor Logger files."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from stressbench.arrays import Vector
 from stressbench.errors import UserError, listed
+from stressbench.recordings.damage import refuse_zero_filled_file
 from stressbench.recordings.limits import check_duration
-from stressbench.recordings.readers.timestamped import heed_other_columns, read_numbers, read_times
+from stressbench.recordings.readers import Reader, readers
+from stressbench.recordings.readers.timestamped import heed_other_columns, read_clock, read_numbers
 from stressbench.recordings.resampling import LONGEST_PAUSE_S, in_milliseconds, silences, stamped_beats
 from stressbench.signals.recording import Beats, Recording
+from stressbench.tables.datetimes import is_moment
 from stressbench.tables.reading import WORKBOOKS, parse_table, read_table
 from stressbench.tables.text import read_text
 
@@ -22,18 +27,28 @@ _LONE_NUMBER = re.compile(r"\s*\d+([.,]\d+)?(e[+-]?\d+)?[\s;,]*", re.IGNORECASE)
 _STARTS_WITH_A_NUMBER = re.compile(r"\s*[\d.]")
 
 
-def read_intervals(path: Path) -> Recording:
-    table = _table(path)
-    interval, clock = _roles(table, path)
-    values = read_numbers(table[interval], path)
-    if clock is None:
-        beats, started = _unstamped(values, path), None
-    else:
-        times, started = read_times(table[clock], path, None, of_beats=True)
-        beats = stamped_beats(times, values, path)
-    beats, unused = heed_other_columns(beats, table[values > 0], [interval, clock or interval], path)
-    duration = check_duration(beats.times[-1], path)
-    return Recording(duration, {}, beats, started, silences(beats.times, LONGEST_PAUSE_S), unused)
+@readers.register("intervals")
+class IntervalList(Reader):
+    """RR or inter-beat intervals: a plain list, a Kubios export of one, or a Polar Sensor Logger file."""
+
+    position: ClassVar[float] = 1000  # last, since any file may be such a list
+
+    def recognises(self, path: Path) -> bool:
+        return path.is_file()
+
+    def read(self, path: Path, signals: Collection[str]) -> Recording:
+        refuse_zero_filled_file(path)
+        table = _table(path)
+        interval, clock = _roles(table, path)
+        values = read_numbers(table[interval], path)
+        if clock is None:
+            beats, started = _unstamped(values, path), None
+        else:
+            times, started = read_clock(table[clock], path, None, of_beats=True)
+            beats = stamped_beats(times, values, path)
+        beats, unused = heed_other_columns(beats, table[values > 0], [interval, clock or interval], path)
+        duration = check_duration(beats.times[-1], path)
+        return Recording(duration, {}, beats, started, silences(beats.times, LONGEST_PAUSE_S), unused)
 
 
 def _roles(table: pd.DataFrame, path: Path) -> tuple[str, str | None]:
@@ -64,7 +79,7 @@ def _roles(table: pd.DataFrame, path: Path) -> tuple[str, str | None]:
 def _holds_moments(column: pd.Series) -> bool:
     """Dates and times of day show what they are, whatever their heading."""
     first = column.dropna().head().astype("str").str.strip()
-    return column.nunique() > FEWEST_TICKS and first.map(moments.is_moment).mean() > 0.5
+    return column.nunique() > FEWEST_TICKS and first.map(is_moment).mean() > 0.5
 
 
 def _rises(column: pd.Series) -> bool:

@@ -1,7 +1,7 @@
 """One panel with its labels and key. Margins are worked out from the text, which saves matplotlib a layout pass."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from matplotlib.transforms import Affine2D
 
 from stressbench.arrays import Matrix
+from stressbench.evaluation.records import Scale
 from stressbench.report.figures.lettering import shortened, width_of, wrapped
 from stressbench.report.figures.style import BLUE, COLOURS, FONT_SIZE, GREY, INK, MARKERS, RED, Chart
 
@@ -68,6 +69,12 @@ class Canvas:
         """A dashed line to judge the values against."""
         self.axes.axvline(x, color=GREY, linewidth=0.8, linestyle="--")
 
+    def span_scores(self, scale: Scale, axis: Literal["x", "y"] = "x") -> None:
+        """Once the scores are drawn: reach from 0, or from below the lowest, to the metric's highest."""
+        drawn = getattr(self.axes.dataLim, f"interval{axis}")
+        highest = None if np.isnan(scale.highest) else scale.highest
+        self.axes.set(**{f"{axis}lim": (drawn[0] - 0.05 if -np.inf < drawn[0] < 0 else 0, highest)})
+
     def chart(self, name: str, title: str, caption: str) -> Chart:
         return Chart(name, title, caption, self.figure)
 
@@ -93,7 +100,7 @@ class Plot(Canvas):
         self.axes.minorticks_off()
 
 
-class Rows(Canvas):
+class NamedRows(Canvas):
     """A name for each row, from the top down at y = 0, 1, ..., and numbers along it."""
 
     def __init__(self, labels: Iterable[object], xlabel: str, keys: Sequence[Legend] = (), pitch: float = 0) -> None:
@@ -116,7 +123,7 @@ class Rows(Canvas):
         self.axes.barh(self.y, values, height=0.62, color=colour)
 
 
-class Grid(Rows):
+class Grid(NamedRows):
     """A square table of values from -1 to 1. Where the names are too long to head columns, numbers stand for them."""
 
     def __init__(self, labels: Sequence[object], xlabel: str, values: Matrix, cells: Sequence[Sequence[str]]) -> None:

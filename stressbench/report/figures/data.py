@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from stressbench.report.figures.canvas import MOST_ROWS, Grid, Plot, Rows, keys_for
+from stressbench.report.figures.canvas import MOST_ROWS, Grid, NamedRows, Plot, keys_for
 from stressbench.report.figures.style import Chart
-from stressbench.report.figures.units import with_unit
-from stressbench.report.focus import among
+from stressbench.report.marks import among
 from stressbench.runs.run import Run
 
 GOOD = "_good_pct"
@@ -30,7 +29,7 @@ def _balance(run: Run) -> Chart:
     data = run.manifest.dataset
     counts = pd.Series(data.class_counts, data.classes)
     shown = counts if len(counts) <= MOST_ROWS else counts.nlargest(MOST_ROWS)
-    canvas = Rows([f"{name} ({count / data.n_rows:.0%})" for name, count in shown.items()], "rows")
+    canvas = NamedRows([f"{name} ({count / data.n_rows:.0%})" for name, count in shown.items()], "rows")
     canvas.bars(shown)
     caption = f"All {data.n_rows:,} rows, by {data.target}.{among(len(shown), len(counts), 'classes')}"
     return canvas.chart("classes", "Class balance", caption)
@@ -60,7 +59,7 @@ def _histograms(run: Run, table: pd.DataFrame) -> Iterator[Chart]:
     classes = run.manifest.dataset.classes
     keys = [key._replace(marker="s") for key in keys_for(classes)]
     for position, (feature, bins) in enumerate(table.groupby("feature", sort=False), 1):
-        canvas = Plot(with_unit(run, str(feature)), "share of the class's rows (%)", keys)
+        canvas = Plot(_with_unit(run, str(feature)), "share of the class's rows (%)", keys)
         for code, own in bins[bins["class"] < len(keys)].groupby("class"):
             x = own[["left", "right"]].to_numpy().ravel()
             outline = np.r_[x[0], x, x[-1]], np.r_[0, 100 * own["share"].repeat(2), 0]
@@ -93,10 +92,15 @@ def _quality(run: Run, table: pd.DataFrame) -> Iterator[Chart]:
     names = shown["subject"].astype(str)
     if "visit" in shown:
         names += shown["visit"].map(lambda visit: "" if pd.isna(visit) else f", {visit}")
-    canvas = Rows(names, "usable signal in the labelled windows (%)", keys)
+    canvas = NamedRows(names, "usable signal in the labelled windows (%)", keys)
     # Signals often tie at 100, so each has its own height in the row.
     for signal, key, shift in zip(signals, keys, np.linspace(-0.3, 0.3, len(keys) + 2)[1:], strict=False):
         canvas.dots(shown[signal], canvas.y + shift, key, markersize=3.5)
     canvas.axes.set_xlim(0, 100)
     caption = f"The poorest recordings come first.{among(len(shown), len(table), 'recordings')}"
     yield canvas.chart("signal_quality", "Signal quality", caption)
+
+
+def _with_unit(run: Run, feature: str) -> str:
+    unit = run.manifest.dataset.units.get(feature)
+    return f"{feature} ({unit})" if unit else feature

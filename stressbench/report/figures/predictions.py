@@ -8,9 +8,10 @@ import numpy as np
 
 from stressbench.arrays import Mask, Vector
 from stressbench.components.metrics import Answers, RocAuc
-from stressbench.report.figures.canvas import MOST_SERIES, Grid, Legend, Plot, Rows, keys_for
+from stressbench.report.figures.canvas import MOST_SERIES, Grid, Legend, NamedRows, Plot, keys_for
 from stressbench.report.figures.style import BLUE, GREY, RED, Chart
-from stressbench.report.focus import Focus, among
+from stressbench.report.marks import among, caveat, split_name
+from stressbench.runs.run import Run
 
 MOST_MODELS = 3
 MOST_CLASSES = 12
@@ -27,38 +28,38 @@ class _Curve(NamedTuple):
     positive: int
 
 
-def examined(focus: Focus) -> list[tuple[str, str]]:
+def examined(run: Run) -> list[tuple[str, str]]:
     """The best models of the leading split, and the best of a leaky one for contrast."""
-    leading = [(model, focus.lead) for model in focus.varied(focus.lead)[:MOST_MODELS]]
-    leaky = [(model, split) for split in focus.leaky[:1] for model in focus.models(split)[:1]]
+    leading = [(model, run.lead.split) for model in run.varied_models[:MOST_MODELS]]
+    leaky = [(model, own.split) for own in run.evaluation.leaky[:1] for model in own.models[:1]]
     return list(dict.fromkeys(leading + leaky))
 
 
-def confusion_charts(focus: Focus) -> Iterator[Chart]:
-    data = focus.run.manifest.dataset
+def confusion_charts(run: Run) -> Iterator[Chart]:
+    data = run.manifest.dataset
     shown = np.sort(np.argsort(np.negative(data.class_counts), kind="stable")[:MOST_CLASSES])
-    for position, (model, split) in enumerate(examined(focus), 1):
-        counts = focus.run.held_out[model, split].answers.counts
+    for position, (model, split) in enumerate(examined(run), 1):
+        counts = run.held_out[model, split].answers.counts
         shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[np.ix_(shown, shown)]
         has_room = len(shown) <= 5
         cells = [
-            [f"{shares[i, j]:.0%}" + f"\n{counts[a, b]:,.0f}" * has_room for j, b in enumerate(shown)]
+            [f"{shares[i, j]:.0%}" + (f"\n{counts[a, b]:,.0f}" if has_room else "") for j, b in enumerate(shown)]
             for i, a in enumerate(shown)
         ]
         yield Grid([data.classes[code] for code in shown], "predicted class (rows: true class)", shares, cells).chart(
             f"confusion_{position}",
-            f"Confusion matrix of {model} on {focus.name(split)}",
+            f"Confusion matrix of {model} on {split_name(run, split)}",
             f"Each true class's held-out rows, by predicted class, pooled over folds."
-            f"{among(len(shown), len(data.classes), 'classes')}{focus.caveat(split)}",
+            f"{among(len(shown), len(data.classes), 'classes')}{caveat(run, split)}",
         )
 
 
-def roc_charts(focus: Focus) -> Iterator[Chart]:
-    classes, split = focus.run.manifest.dataset.classes, focus.lead
+def roc_charts(run: Run) -> Iterator[Chart]:
+    classes, split = run.manifest.dataset.classes, run.lead.split
     ranked = [
         (model, answers, answers.scores)
-        for model in focus.models(split)
-        if (answers := focus.run.held_out[model, split].answers).scores is not None
+        for model in run.lead.models
+        if (answers := run.held_out[model, split].answers).scores is not None
     ]
     if not ranked:
         return
@@ -80,9 +81,9 @@ def roc_charts(focus: Focus) -> Iterator[Chart]:
         canvas.dots(*points, key, linestyle="-", markevery=0.2, markersize=3.5)
     yield canvas.chart(
         "roc",
-        f"ROC curves on {focus.name(split)}",
+        f"ROC curves on {split_name(run, split)}",
         f"{subject}. Held-out rows are pooled, so an area can differ from the mean over folds."
-        f"{among(len(drawn), len(curves), 'curves')}{focus.caveat(split)}",
+        f"{among(len(drawn), len(curves), 'curves')}{caveat(run, split)}",
     )
 
 
@@ -99,9 +100,9 @@ def roc_points(is_positive: Mask, scores: Vector) -> tuple[Vector, Vector]:
     return false, true
 
 
-def calibration_charts(focus: Focus) -> Iterator[Chart]:
-    run, split = focus.run, focus.lead
-    held_out = {model: run.held_out[model, split] for model in focus.models(split)}
+def calibration_charts(run: Run) -> Iterator[Chart]:
+    split = run.lead.split
+    held_out = {model: run.held_out[model, split] for model in run.lead.models}
     curves = {
         model: points
         for model, own in held_out.items()
@@ -117,9 +118,9 @@ def calibration_charts(focus: Focus) -> Iterator[Chart]:
         canvas.dots(*points, key, linestyle="-", markersize=3.5)
     yield canvas.chart(
         "calibration",
-        f"Calibration on {focus.name(split)}",
+        f"Calibration on {split_name(run, split)}",
         f"Probabilities that mean what they say lie on the diagonal. Bins are a tenth wide, and those with fewer "
-        f"than {FEWEST_ROWS_IN_A_BIN} rows are left out.{among(len(keys), len(curves), 'models')}{focus.caveat(split)}",
+        f"than {FEWEST_ROWS_IN_A_BIN} rows are left out.{among(len(keys), len(curves), 'models')}{caveat(run, split)}",
     )
 
 
@@ -141,10 +142,10 @@ def _unit_square(xlabel: str, ylabel: str, keys: list[Legend]) -> Plot:
     return canvas
 
 
-def recording_charts(focus: Focus) -> Iterator[Chart]:
-    split, data = focus.lead, focus.run.manifest.dataset
-    for model in focus.models(split)[:1]:
-        held_out = focus.run.held_out[model, split]
+def recording_charts(run: Run) -> Iterator[Chart]:
+    split, data = run.lead.split, run.manifest.dataset
+    for model in run.lead.models[:1]:
+        held_out = run.held_out[model, split]
         held_out = held_out.take(held_out.repeat == held_out.repeat[0])
         whose = "The held-out rows"
         if held_out.subject is not None and data.subjects:
@@ -160,12 +161,12 @@ def recording_charts(focus: Focus) -> Iterator[Chart]:
             return
         yield _recording(held_out.time, held_out.answers, data.classes).chart(
             "recording",
-            f"{model} along one recording, on {focus.name(split)}",
-            f"{whose}. Each mark is a predicted window; gaps have no held-out rows.{focus.caveat(split)}",
+            f"{model} along one recording, on {split_name(run, split)}",
+            f"{whose}. Each mark is a predicted window; gaps have no held-out rows.{caveat(run, split)}",
         )
 
 
-def _recording(seconds: Vector, answers: Answers, classes: Sequence[object]) -> Rows:
+def _recording(seconds: Vector, answers: Answers, classes: Sequence[object]) -> NamedRows:
     since = seconds - seconds.min()
     unit, length = next(
         pair for pair in [("days", 86400), ("h", 3600), ("min", 60), ("s", 0)] if since.max() > 4 * pair[1]
@@ -177,7 +178,7 @@ def _recording(seconds: Vector, answers: Answers, classes: Sequence[object]) -> 
         Legend("predicted rightly", BLUE, "|"),
         Legend("predicted wrongly", RED, "|"),
     ]
-    canvas = Rows(classes, f"time from the first window ({unit})", keys, pitch=max(120 / len(classes), 24))
+    canvas = NamedRows(classes, f"time from the first window ({unit})", keys, pitch=max(120 / len(classes), 24))
     is_right = answers.true == answers.predicted
     layers = [(answers.true, np.ones_like(is_right), 0.4), (answers.predicted, is_right, 0.2)]
     for key, (labels, chosen, reach) in zip(keys, [*layers, (answers.predicted, ~is_right, 0.2)], strict=True):

@@ -1,17 +1,15 @@
 """How well the models did, and how sure that is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 
-from stressbench.components.metrics import metrics
-from stressbench.evaluation.significance import ALPHA
-from stressbench.report.comparison_tables import LEAKY_MARK, LEAKY_NOTE
-from stressbench.report.figures.canvas import MOST_ROWS, Legend, Plot, Rows
+from stressbench.evaluation.records import ALPHA, Leaderboard, Pair, Scale, as_frame
+from stressbench.evaluation.scoring import by_subject, scale_of, scores_by_subject
+from stressbench.report.figures.canvas import MOST_ROWS, Legend, NamedRows, Plot
 from stressbench.report.figures.style import BLUE, FAINT, GREY, RED, Chart
-from stressbench.report.focus import Focus, among
-from stressbench.runs.run import HeldOut
+from stressbench.report.marks import LEAKY_NOTE, among, caveat, leaky_caveat, split_name
+from stressbench.runs.run import Run
 
 MOST_SPLITS = 4
 MOST_LEADERS = 6
@@ -19,56 +17,50 @@ MOST_NAMED_SUBJECTS = 36
 MOST_POINTS = 300
 
 
-def score_charts(focus: Focus) -> Iterator[Chart]:
-    """The first is short enough for the first screen."""
-    if len(focus.models(focus.lead)) > MOST_LEADERS and focus.lead not in focus.leaky:
-        yield _scores_on(focus, focus.lead, "best_scores", MOST_LEADERS)
-    for position, split in enumerate(focus.splits[:MOST_SPLITS], 1):
-        yield _scores_on(focus, split, f"scores_{position}", MOST_ROWS)
+def leading_chart(run: Run) -> Chart:
+    """Short enough for the first screen."""
+    name = "best_scores" if len(run.lead.ranking) > MOST_LEADERS else "scores_1"
+    return intervals(run.lead, run.metric, name, f"Scores on {run.lead.split}", MOST_LEADERS)
 
 
-def _scores_on(focus: Focus, split: str, name: str, most: int) -> Chart:
-    scores = focus.scores(split)
-    shown = scores.groupby("baseline").head(most)
-    return intervals(shown, focus.metric).chart(
-        name,
-        f"Scores on {focus.name(split)}",
-        f"Mean {focus.metric} over folds, with its 95% interval. Baselines are grey."
-        f"{among(len(shown), len(scores), 'models')}{focus.caveat(split)}",
+def score_charts(run: Run, shown: Chart | None) -> Iterator[Chart]:
+    """One for each split, less the one that is `shown` already."""
+    for position, verdict in enumerate(run.evaluation.verdicts[:MOST_SPLITS], 1):
+        if shown is None or shown.name != f"scores_{position}":
+            yield intervals(verdict, run.metric, f"scores_{position}", f"Scores on {split_name(run, verdict.split)}")
+
+
+def intervals(board: Leaderboard, metric: Scale, name: str, title: str, most: int = MOST_ROWS) -> Chart:
+    shown = [*board.ranking[:most], *board.baselines]
+    canvas = NamedRows([score.model for score in shown], metric.name)
+    colours = np.array([GREY if score in board.baselines else RED if board.leaky else BLUE for score in shown])
+    values, lows, highs = np.array([(score.value, score.ci_low, score.ci_high) for score in shown]).T
+    canvas.spans(lows, highs, colours)
+    for colour in dict.fromkeys(colours):
+        canvas.dots(values[colours == colour], canvas.y[colours == colour], Legend("", colour))
+    canvas.span_scores(metric)
+    caption = f"Mean {metric.name} over folds, with its 95% interval. Baselines are grey."
+    return canvas.chart(
+        name, title, caption + among(len(shown), len(board.scores), "models") + leaky_caveat(board.leaky)
     )
 
 
-def intervals(scores: pd.DataFrame, metric: str) -> Rows:
-    """`scores` is indexed by name, and has `score`, `ci_low`, `ci_high`, `baseline` and `leaky`."""
-    canvas = Rows(scores.index, metric)
-    colours = np.where(scores["baseline"], GREY, np.where(scores["leaky"], RED, BLUE))
-    canvas.spans(scores["ci_low"], scores["ci_high"], colours)
-    for colour in dict.fromkeys(colours):
-        canvas.dots(scores["score"][colours == colour], canvas.y[colours == colour], Legend("", colour))
-    canvas.axes.set_xlim(_floor(scores[["score", "ci_low"]].min().min()), 1)
-    return canvas
-
-
-def _floor(lowest: float) -> float:
-    return lowest - 0.05 if lowest < 0 else 0
-
-
-def leak_charts(focus: Focus) -> Iterator[Chart]:
-    versions = focus.run.manifest.strict_splits or {}
-    for position, split in enumerate(focus.leaky[:2], 1):
-        strict = versions.get(split, focus.lead)
-        if strict in focus.leaky or strict not in focus.splits:
+def leak_charts(run: Run) -> Iterator[Chart]:
+    versions, evaluation = run.manifest.strict_splits or {}, run.evaluation
+    for position, loose in enumerate(evaluation.leaky[:2], 1):
+        name = versions.get(loose.split, run.lead.split)
+        if name not in evaluation.splits or (strict := evaluation.on(name)).leaky:
             continue
-        both = [model for model in focus.models(strict) if model in focus.models(split)]
+        both = [model for model in strict.models if model in loose.models]
         if not (models := both[:MOST_ROWS]):
             continue
-        clean, leaky = (focus.scores(name).loc[models, "score"] for name in (strict, split))
-        keys = [Legend(strict, BLUE), Legend(f"{split} {LEAKY_MARK}", RED, "D")]
-        canvas = Rows(models, focus.metric, keys)
+        clean, leaky = ([verdict.scores[model].value for model in models] for verdict in (strict, loose))
+        keys = [Legend(strict.split, BLUE), Legend(split_name(run, loose.split), RED, "D")]
+        canvas = NamedRows(models, run.metric.name, keys)
         canvas.spans(clean, leaky, FAINT, width=4)
         canvas.dots(clean, canvas.y, keys[0])
         canvas.dots(leaky, canvas.y, keys[1])
-        canvas.axes.set_xlim(_floor(min(clean.min(), leaky.min())), 1)
+        canvas.span_scores(run.metric)
         yield canvas.chart(
             f"leak_{position}",
             "The strict score against the leaky one",
@@ -76,20 +68,19 @@ def leak_charts(focus: Focus) -> Iterator[Chart]:
         )
 
 
-def difference_charts(focus: Focus) -> Iterator[Chart]:
-    pairs = focus.run.comparisons[focus.run.comparisons["split"] == focus.lead]
-    for best in focus.models(focus.lead)[:1]:
-        yield from differences(pairs, best, "differences", f"Paired differences on {focus.name(focus.lead)}")
+def difference_charts(run: Run) -> Iterator[Chart]:
+    yield from differences(run.lead.leads, "differences", f"Paired differences on {split_name(run, run.lead.split)}")
 
 
-def differences(pairs: pd.DataFrame, best: str, name: str, title: str) -> Iterator[Chart]:
-    own = lead_over_others(pairs, best).dropna(subset="difference").sort_values("difference")
-    if own.empty:
+def differences(leads: Sequence[Pair], name: str, title: str) -> Iterator[Chart]:
+    """One model against the others, the closest first."""
+    own = sorted((pair for pair in leads if not np.isnan(pair.difference)), key=lambda pair: abs(pair.difference))
+    if not own:
         return
-    shown = own.head(MOST_ROWS)
+    shown = as_frame(Pair, own[:MOST_ROWS])
     keys = [Legend(f"Holm-adjusted p < {ALPHA}", BLUE), Legend("not significant", GREY, "s")]
-    canvas = Rows(shown.index, f"difference in {pairs['metric'].iloc[0]}", keys)
-    is_clear = (shown["p_holm"] < ALPHA).to_numpy()
+    canvas = NamedRows(shown["model_b"], f"difference in {own[0].metric}", keys)
+    is_clear = shown["better"].notna().to_numpy()
     canvas.rule(0)
     canvas.spans(shown["ci_low"], shown["ci_high"], np.where(is_clear, BLUE, GREY))
     for key, chosen in zip(keys, (is_clear, ~is_clear), strict=True):
@@ -97,57 +88,42 @@ def differences(pairs: pd.DataFrame, best: str, name: str, title: str) -> Iterat
     yield canvas.chart(
         name,
         title,
-        f"{best} minus each other model on the same folds, with unadjusted 95% intervals."
-        f"{among(len(shown), len(own), 'pairs')}{f' {LEAKY_NOTE}' * bool(pairs['leaky'].any())}",
+        f"{own[0].model_a} minus each other model on the same folds, with unadjusted 95% intervals."
+        f"{among(len(shown), len(own), 'pairs')}{leaky_caveat(*shown['leaky'])}",
     )
 
 
-def lead_over_others(pairs: pd.DataFrame, best: str) -> pd.DataFrame:
-    """The pairs that hold `best`, turned so that it comes first, by the other model."""
-    second = pairs[pairs["model_b"] == best]
-    turned = second.assign(
-        model_b=second["model_a"],
-        difference=-second["difference"],
-        ci_low=-second["ci_high"],
-        ci_high=-second["ci_low"],
-    )
-    return pd.concat([pairs[pairs["model_a"] == best], turned]).set_index("model_b")
-
-
-def subject_charts(focus: Focus) -> Iterator[Chart]:
-    run, split = focus.run, focus.lead
+def subject_charts(run: Run) -> Iterator[Chart]:
+    split = run.lead.split
     subjects = run.manifest.dataset.subjects or []
-    if not focus.models(split) or not 1 < len(subjects) <= run.manifest.dataset.n_rows / 2:
+    if not run.lead.models or not 1 < len(subjects) <= run.manifest.dataset.n_rows / 2:
         return
-    best = focus.models(split)[0]
-    metric, own = focus.metric, _by_subject(run.held_out[best, split], focus.metric)
-    if own.count() < 2:
-        metric, own = "accuracy", _by_subject(run.held_out[best, split], "accuracy")
-    scores = own.dropna().sort_values(ascending=False, kind="stable")
-    key = Legend(best, RED if split in focus.leaky else BLUE)
+    best = run.lead.models[0]
+    measure, own = scores_by_subject(run, best, split)
+    scale = scale_of(measure, run.manifest.target)
+    metric, scores = scale.name, own.dropna().sort_values(ascending=not scale.higher_is_better, kind="stable")
+    key = Legend(best, RED if split in run.leaky_splits else BLUE)
     if len(scores) <= MOST_NAMED_SUBJECTS:
         names = [subjects[code] for code in scores.index]
-        rivals = [Legend("majority", GREY, "|")] * (("majority", split) in run.held_out)
-        rows = Rows(names, metric, [key, *rivals])
+        rivals = [Legend(name, GREY, "|") for name in [run.manifest.target.baseline] if (name, split) in run.held_out]
+        rows = NamedRows(names, metric, [key, *rivals])
         for rival in rivals:
-            rows.dots(_by_subject(run.held_out["majority", split], metric)[scores.index], rows.y, rival, markersize=7)
+            rows.dots(
+                by_subject(run.held_out[str(rival.label), split], measure)[scores.index], rows.y, rival, markersize=7
+            )
         rows.dots(scores, rows.y, key)
-        rows.axes.set_xlim(_floor(rows.axes.dataLim.x0), 1)
-        canvas: Rows | Plot = rows
+        rows.span_scores(scale)
+        canvas: NamedRows | Plot = rows
     else:
         canvas = Plot("subjects, from best to worst", metric, [key])
         ranks = np.unique(np.linspace(0, len(scores) - 1, MOST_POINTS).round().astype(int))
         canvas.dots(ranks + 1, scores.iloc[ranks], key, markersize=2)
-        canvas.axes.set_ylim(_floor(scores.min()), 1)
+        canvas.span_scores(scale, "y")
     undefined = len(own) - len(scores)
     yield canvas.chart(
         "subjects",
-        f"Each subject on {focus.name(split)}",
+        f"Each subject on {split_name(run, split)}",
         f"The {metric} on each subject's held-out rows: from {scores.min():z.2f} to {scores.max():z.2f}, with a median "
-        f"of {scores.median():z.2f}.{f' It is undefined for {undefined} more.' * bool(undefined)}{focus.caveat(split)}",
+        f"of {scores.median():z.2f}.{f' It is undefined for {undefined} more.' if undefined else ''}"
+        f"{caveat(run, split)}",
     )
-
-
-def _by_subject(held_out: HeldOut, name: str) -> pd.Series:
-    metric, places = metrics.parse(name), pd.Series(held_out.subject).groupby(held_out.subject).indices
-    return pd.Series({code: metric.score(held_out.take(own).answers) for code, own in places.items()})

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stressbench.report.comparison_tables import LEAKY_NOTE
-from stressbench.report.figures.canvas import MOST_ROWS, MOST_SERIES, Legend, Plot, Rows, keys_for
+from stressbench.evaluation.records import Scale
+from stressbench.report.figures.canvas import MOST_ROWS, MOST_SERIES, Legend, NamedRows, Plot, keys_for
 from stressbench.report.figures.style import BLUE, GREEN, ORANGE, Chart
-from stressbench.report.focus import Focus, among
+from stressbench.report.marks import LEAKY_NOTE, among, caveat, split_name
+from stressbench.runs.run import Run
 
 MOST_SEARCHES = 3
 MOST_SWEEPS = 6
@@ -20,102 +21,109 @@ MOST_EPOCH_POINTS = 200
 WIDE_RANGE = 50
 
 
-def timing_charts(focus: Focus) -> Iterator[Chart]:
-    split, models = focus.lead, focus.models(focus.lead)
+def timing_charts(run: Run) -> Iterator[Chart]:
+    split, models = run.lead.split, run.lead.models
     if len(models) < 2:
         return
     keys = keys_for(models)
     costs = ["search_s", "fit_s", "predict_s"]
-    seconds = [max(focus.run.folds_of[model, split][costs].sum(axis=1).mean(), 1e-5) for model in models[: len(keys)]]
-    canvas = Plot("time to search, fit and predict one fold (s)", focus.metric, keys)
+    seconds = [max(run.folds_of[model, split][costs].sum(axis=1).mean(), 1e-5) for model in models[: len(keys)]]
+    canvas = Plot("time to search, fit and predict one fold (s)", run.metric.name, keys)
     for model, key, own in zip(models, keys, seconds, strict=False):
-        canvas.dots([own], [focus.scores(split).loc[model, "score"]], key, markersize=6)
+        canvas.dots([own], [run.lead.scores[model].value], key, markersize=6)
     canvas.logarithmic_x(min(seconds), max(seconds))
     canvas.axes.margins(y=0.15)
     yield canvas.chart(
         "timing",
-        f"Time against {focus.metric} on {focus.name(split)}",
-        f"Up and to the left is better.{among(len(keys), len(models), 'models')}{focus.caveat(split)}",
+        f"Time against {run.metric.name} on {split_name(run, split)}",
+        f"{'Up' if run.metric.higher_is_better else 'Down'} and to the left is better."
+        f"{among(len(keys), len(models), 'models')}{caveat(run, split)}",
     )
 
 
-def overfitting_charts(focus: Focus) -> Iterator[Chart]:
-    run, split, metric = focus.run, focus.lead, focus.metric
+def overfitting_charts(run: Run) -> Iterator[Chart]:
+    split, metric = run.lead.split, run.metric.name
     stages = {f"train_{metric}": Legend("training rows", ORANGE, "s")}
-    if run.config["tuning"]["metric"] == metric:
+    if run.manifest.config.tuning.metric_name == metric:
         stages["validation_score"] = Legend("validation (inner folds)", GREEN, "^")
     means = run.folds[run.folds["split"] == split].groupby("model").mean(numeric_only=True)
-    means = means.loc[focus.models(split)]
+    means = means.loc[run.lead.models]
     stages = {column: key for column, key in stages.items() if column in means and means[column].notna().any()}
     if not stages:
         return
     means = means.dropna(subset=list(stages), how="all").head(MOST_ROWS)
     stages[metric] = Legend("held-out rows", BLUE)
-    canvas = Rows(means.index, metric, list(stages.values()))
+    canvas = NamedRows(means.index, metric, list(stages.values()))
     for column, key in stages.items():
         canvas.dots(means[column], canvas.y, key)
-    canvas.axes.set_xlim(min(means[list(stages)].min().min(), 0), 1)
+    canvas.span_scores(run.metric)
     yield canvas.chart(
         "training",
-        f"Training against held-out rows on {focus.name(split)}",
+        f"Training against held-out rows on {split_name(run, split)}",
         "Means over folds. A model that does far better on rows that shaped it has learnt what does not carry over."
-        + focus.caveat(split),
+        + caveat(run, split),
     )
 
 
-def search_charts(focus: Focus) -> Iterator[Chart]:
-    if (searches := focus.detail("searches")) is None:
+def search_charts(run: Run) -> Iterator[Chart]:
+    if (searches := run.detail("searches", run.lead.split)) is None:
         return
-    searched = [model for model in focus.varied(focus.lead) if model in set(searches["model"])]
+    searched = [model for model in run.varied_models if model in set(searches["model"])]
     for position, model in enumerate(searched[:MOST_SEARCHES], 1):
         means = searches[searches["model"] == model].groupby("parameters", sort=False)["validation_score"].mean()
         if (means := means.dropna()).empty:
             continue
         points = [("", json.loads(written), score) for written, score in means.items()]
-        canvas, note = _curves(points, f"validation {focus.run.config['tuning']['metric']}")
+        canvas, note = _curves(
+            points, f"validation {run.manifest.config.tuning.metric_name}", run.evaluation.tuning_metric
+        )
         yield canvas.chart(
             f"search_{position}",
-            f"The search of {model} on {focus.name(focus.lead)}",
-            f"Each candidate's score on the inner folds, averaged over the outer ones.{note}{focus.caveat(focus.lead)}",
+            f"The search of {model} on {split_name(run, run.lead.split)}",
+            f"Each candidate's score on the inner folds, averaged over the outer ones."
+            f"{note}{caveat(run, run.lead.split)}",
         )
 
 
-def sweep_charts(focus: Focus) -> Iterator[Chart]:
-    manifest, split = focus.run.manifest, focus.lead
+def sweep_charts(run: Run) -> Iterator[Chart]:
+    manifest, split = run.manifest, run.lead.split
     by_keys: dict[tuple[str, ...], list[tuple[str, dict[str, Any], float]]] = {}
-    for model, score in focus.scores(split)["score"].dropna().items():
-        if (record := manifest.models[model]).sweep:
-            by_keys.setdefault(tuple(record.sweep), []).append((record.origin, record.sweep, score))
+    for score in run.lead.ranking:
+        if (record := manifest.models[score.model]).sweep and not np.isnan(score.value):
+            by_keys.setdefault(tuple(record.sweep), []).append((record.origin, record.sweep, score.value))
     curves = (points for points in by_keys.values() if len(points) > 1)
     for position, points in enumerate(islice(curves, MOST_SWEEPS), 1):
-        canvas, note = _curves(points, focus.metric)
-        caption = f"The held-out score at each value.{note}{focus.caveat(split)}"
-        yield canvas.chart(f"sweep_{position}", f"The sweep on {focus.name(split)}", caption)
-    origins = dict.fromkeys(manifest.splits[own].origin for own in focus.splits if manifest.splits[own].sweep)
+        canvas, note = _curves(points, run.metric.name, run.metric)
+        caption = f"The held-out score at each value.{note}{caveat(run, split)}"
+        yield canvas.chart(f"sweep_{position}", f"The sweep on {split_name(run, split)}", caption)
+    origins = dict.fromkeys(manifest.splits[own].origin for own in run.evaluation.splits if manifest.splits[own].sweep)
     for position, origin in enumerate(islice(origins, MOST_SWEEPS), 1):
-        splits = [own for own in focus.splits if manifest.splits[own].origin == origin]
+        splits = [own for own in run.evaluation.splits if manifest.splits[own].origin == origin]
         points = [
-            (model, manifest.splits[own].sweep, score)
+            (model, manifest.splits[own].sweep, score.value)
             for own in splits
-            for model, score in focus.scores(own)["score"].dropna().items()
+            for model, score in run.evaluation.on(own).scores.items()
+            if not np.isnan(score.value)
         ]
         if points:
-            canvas, note = _curves(points, focus.metric)
-            leaky = [own for own in splits if own in focus.leaky]
-            caveat = f" This concerns {', '.join(map(focus.name, leaky))}. {LEAKY_NOTE}" * bool(leaky)
-            caption = f"The held-out score at each value.{note}{caveat}"
+            canvas, note = _curves(points, run.metric.name, run.metric)
+            leaky = [split_name(run, own) for own in splits if own in run.leaky_splits]
+            ending = f" This concerns {', '.join(leaky)}. {LEAKY_NOTE}" if leaky else ""
+            caption = f"The held-out score at each value.{note}{ending}"
             yield canvas.chart(f"split_sweep_{position}", f"The sweep of the split {origin}", caption)
 
 
-def _curves(points: list[tuple[str, dict[str, Any], float]], measure: str) -> tuple[Plot | Rows, str]:
+def _curves(
+    points: list[tuple[str, dict[str, Any], float]], measure: str, scale: Scale
+) -> tuple[Plot | NamedRows, str]:
     """Scores along the setting with the most values, a line for each name and each mix of the other settings."""
     along = max(points[0][1], key=lambda key: len({str(settings[key]) for _, settings, _ in points}))
     lines: dict[str, list[tuple[Any, float]]] = {}
     for name, settings, score in points:
         others = [f"{key.rpartition('.')[2]}={value}" for key, value in settings.items() if key != along]
         lines.setdefault(", ".join(filter(None, [name, *others])), []).append((settings[along], score))
-    best = sorted(lines, key=lambda label: -max(score for _, score in lines[label]))[:MOST_SERIES]
-    keys, note = keys_for(best), among(len(best), len(lines), "lines, the highest")
+    best = sorted(lines, key=lambda label: min(scale.rank(score) for _, score in lines[label]))[:MOST_SERIES]
+    keys, note = keys_for(best), among(len(best), len(lines), "lines, the best")
     named = [key for key in keys if key.label]
     values = [settings[along] for _, settings, _ in points]
     if all(type(value) in (int, float) for value in values):
@@ -129,21 +137,21 @@ def _curves(points: list[tuple[str, dict[str, Any], float]], measure: str) -> tu
             plot.count_along_x()
         return plot, note
     distinct = list(dict.fromkeys(map(str, values)))
-    rows = Rows([f"{along.rpartition('.')[2]}={value}" for value in distinct[:MOST_ROWS]], measure, named)
+    rows = NamedRows([f"{along.rpartition('.')[2]}={value}" for value in distinct[:MOST_ROWS]], measure, named)
     for label, key in zip(best, keys, strict=True):
         scores = pd.Series({str(value): score for value, score in lines[label]})
         rows.dots(scores.reindex(distinct[:MOST_ROWS]), rows.y, key)
     return rows, note + among(len(rows.y), len(distinct), "values")
 
 
-def epoch_charts(focus: Focus) -> Iterator[Chart]:
-    if (epochs := focus.detail("epochs")) is None:
+def epoch_charts(run: Run) -> Iterator[Chart]:
+    if (epochs := run.detail("epochs", run.lead.split)) is None:
         return
     for measure in ("loss", "accuracy"):
         if measure not in epochs:
             continue
         means = epochs.dropna(subset=measure).groupby(["model", "epoch"])[measure].mean()
-        models = [model for model in focus.models(focus.lead) if model in means.index]
+        models = [model for model in run.lead.models if model in means.index]
         if not (keys := keys_for(models)):
             continue
         canvas = Plot("epoch", f"training {measure}", keys)
@@ -154,7 +162,7 @@ def epoch_charts(focus: Focus) -> Iterator[Chart]:
         canvas.count_along_x()
         yield canvas.chart(
             f"epochs_{measure}",
-            f"Training {measure} by epoch on {focus.name(focus.lead)}",
+            f"Training {measure} by epoch on {split_name(run, run.lead.split)}",
             "On the training rows; the mean of the folds that reached each epoch."
             f"{among(len(keys), len(models), 'models')}",
         )

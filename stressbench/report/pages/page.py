@@ -9,10 +9,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from stressbench import __version__
-from stressbench.report.comparison_tables import LEAKY_MARK
 from stressbench.report.figures.style import Chart, house_style
 from stressbench.report.table import Table
-from stressbench.runs.report_files import Report
+from stressbench.runs.folder import Report
 
 MOST_TABLE_ROWS = 40
 
@@ -38,7 +37,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Section:
+class Chapter:
     title: str
     paragraphs: Sequence[str] = ()
     charts: Sequence[Chart] = ()
@@ -59,7 +58,7 @@ class Page:
     subtitle: str
     simulated: bool
     answer: Answer
-    sections: Sequence[Section]
+    sections: Sequence[Chapter]
 
     @property
     def charts(self) -> list[Chart]:
@@ -86,7 +85,6 @@ def render(make_page: Callable[[], Page], figure_format: str = "svg") -> Report:
         page=page,
         sections=[section for section in page.sections if not section.is_empty],
         version=__version__,
-        leaky_mark=LEAKY_MARK,
     )
     return Report(html, figures, captions)
 
@@ -108,7 +106,7 @@ def _prose(text: str) -> Markup:
 
 
 def _abridged(table: Table) -> Table:
-    """Leaky rows go last, and a long table is cut short."""
-    rows = sorted(table.rows, key=lambda row: any(cell.endswith(f" {LEAKY_MARK}") for cell in row[:2]))
-    cut = [f"The first {MOST_TABLE_ROWS} of {len(rows):,} rows. The folder's files have all."]
-    return replace(table, rows=rows[:MOST_TABLE_ROWS], notes=[*cut * (len(rows) > MOST_TABLE_ROWS), *table.notes])
+    if len(table.rows) <= MOST_TABLE_ROWS:
+        return table
+    cut = f"The first {MOST_TABLE_ROWS} of {len(table.rows):,} rows. The folder's files have all."
+    return replace(table, rows=table.rows[:MOST_TABLE_ROWS], notes=[cut, *table.notes])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,52 +11,59 @@ from stressbench.arrays import Mask
 from stressbench.errors import UserError
 from stressbench.settings import Cell
 from stressbench.tables import cells
+from stressbench.tables.decoders import Decoder, Ranks
 from stressbench.tables.raw import RawTable
-from stressbench.targets.questionnaires.keys import ScoringKey
+from stressbench.targets.questionnaires.keys import KEYS, ScoringKey
 
 # Forms export "2 - Often" or "Often (2)". The words are trusted, since the numbers may start anywhere.
 _CODE_AND_PUNCTUATION = re.compile(r"^[\W\d]+|[\W\d]+$")
 
 
+@dataclass(frozen=True)
+class WordedAnswers(Decoder):
+    """A questionnaire's own wordings, from 0."""
+
+    questionnaire: str
+
+    def number_of(self, word: str) -> float | None:
+        words, patterns = _CODE_AND_PUNCTUATION.sub("", word), KEYS[self.questionnaire].words
+        return next((rank for rank, pattern in enumerate(patterns) if re.fullmatch(pattern, words)), None)
+
+    def describe(self) -> str:
+        return f"the worded answers of the {self.questionnaire}, from 0"
+
+    def advice(self, cell: object) -> str:
+        return (
+            "That is none of the questionnaire's answers. Correct it, list it under `missing_values`, "
+            "or list your form's answers under `ordinal`."
+        )
+
+
 def read_answers(
-    table: RawTable, items: Sequence[str], key: ScoringKey, coded_from: int | None, orders: Mapping[str, Sequence[Cell]]
+    table: RawTable,
+    items: Sequence[str],
+    questionnaire: str,
+    coded_from: int | None,
+    orders: Mapping[str, Sequence[Cell]],
 ) -> tuple[pd.DataFrame, list[str]]:
     """The answers, with NaN for none, and the items that were given in the questionnaire's own words."""
+    key = KEYS[questionnaire]
     answers, numbered, worded = pd.DataFrame(index=table.frame.index), [], []
     for name in items:
         if name in orders:
             if len(orders[name]) != len(key.words):
                 problem = f"`ordinal` lists {len(orders[name])} answers for {name!r}, but the questionnaire has"
                 raise UserError(f"{problem} {len(key.words)}. List each, from lowest to highest.")
-            answers[name] = cells.as_ranks(table.frame[name], orders[name], table.place)
+            answers[name] = Ranks.in_order(orders[name]).decode(table.frame[name], table.place)
         elif (numbers := cells.as_numbers(table.frame[name], table.place)) is not None:
             answers[name] = numbers
             numbered.append(name)
         else:
-            answers[name] = _read_words(table, name, key)
+            answers[name] = WordedAnswers(questionnaire).decode(table.frame[name], table.place)
             worded.append(name)
     if numbered:
         answers[numbered] -= _lowest_code(table, answers[numbered], key, coded_from)
     return answers, worded
-
-
-def rank_of(spelling: str, key: ScoringKey) -> int | None:
-    words = _CODE_AND_PUNCTUATION.sub("", spelling)
-    return next((rank for rank, pattern in enumerate(key.words) if re.fullmatch(pattern, words)), None)
-
-
-def _read_words(table: RawTable, name: str, key: ScoringKey) -> np.ndarray:
-    codes, spellings = cells.spellings(table.frame[name])
-    ranks = np.full(len(spellings), np.nan)
-    for position, spelling in enumerate(spellings):
-        if (rank := rank_of(spelling, key)) is not None:
-            ranks[position] = rank
-        elif spelling not in cells.MISSING_MARKERS:
-            raise UserError(
-                f"{_cell(table, [name], (codes == position)[:, None])}, which is none of the questionnaire's "
-                "answers. Correct it, list it under `missing_values`, or list your form's answers under `ordinal`."
-            )
-    return ranks[codes]
 
 
 def _lowest_code(table: RawTable, numbers: pd.DataFrame, key: ScoringKey, coded_from: int | None) -> int:

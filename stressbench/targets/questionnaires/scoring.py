@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, Self
 
@@ -9,14 +10,13 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveInt, model_validator
 
-from stressbench.datasets.source import Source
 from stressbench.errors import UserError, under, unknown
-from stressbench.settings import Name, OneOrMore, Settings, reject
+from stressbench.settings import Cell, Name, OneOrMore, Settings, reject
 from stressbench.tables.features import by_column
 from stressbench.tables.names import matching, plain
 from stressbench.tables.raw import RawTable
 from stressbench.targets.questionnaires.keys import KEYS, ScoringKey
-from stressbench.targets.questionnaires.responses import read_answers
+from stressbench.targets.questionnaires.responses import WordedAnswers, read_answers
 from stressbench.targets.questionnaires.totals import restates
 
 
@@ -44,14 +44,13 @@ class Questionnaire(Settings):
             return self.key.starts[self.scale][self.key.bands.index(_band(self.at_least))]
         return self.at_least
 
-    def label(self, table: RawTable, source: Source, keep_items: bool) -> RawTable:
+    def label(self, table: RawTable, ordinal: Mapping[str, Sequence[Cell]], keep_items: bool) -> RawTable:
         """The table with the label as a new column. A row that lacks one of the scale's answers has none."""
         with under("target", "items"):
             items = self._columns(list(table.frame))
-        answered = source.blank_missing(table)
-        orders = by_column(table, source.ordinal, "ordinal")
+        orders = by_column(table, ordinal, "ordinal")
         with under("target"):
-            answers, worded = read_answers(answered, list(items.values()), self.key, self.coded_from, orders)
+            answers, worded = read_answers(table, list(items.values()), self.type, self.coded_from, orders)
         stored = answers.set_axis(list(items), axis="columns")
         reverse = [number for number in (self.key.reverse if self.reverse is None else self.reverse) if number in items]
         keyed = stored.copy()
@@ -64,14 +63,16 @@ class Questionnaire(Settings):
             groups = [list(items), *(list(scale) for scale in scales if set(scale) <= items.keys())]
             sums = [frame[group].to_numpy().sum(axis=1) for frame in (keyed, stored) for group in groups]
             others = [name for name in table.frame if name not in items.values()]
-            totals = [name for name in others if restates(answered.frame[name], sums)]
+            totals = [name for name in others if restates(table.frame[name], sums)]
             left_out |= dict.fromkeys(items.values(), "an item of the target")
             left_out |= dict.fromkeys(totals, "a total of the target's items")
         name = f"{self.type} {self.scale}" + ("" if self.at_least is None else f" at least {self.at_least}")
         while name in table.frame:
             name += " (scored)"
-        frame = table.frame.assign(**answers[worded], **{name: self._classes(score, table.frame.index)})
-        return replace(table, frame=frame, target=name, left_out=left_out, worded=dict.fromkeys(worded, self.type))
+        frame = table.frame.assign(**{name: self._classes(score, table.frame.index)})
+        return replace(
+            table, frame=frame, target=name, left_out=left_out, decoders=dict.fromkeys(worded, WordedAnswers(self.type))
+        )
 
     def _classes(self, score: np.ndarray, index: pd.Index) -> pd.Series:
         starts, names = self.key.starts[self.scale], self.key.bands

@@ -175,7 +175,7 @@ def test_the_order_of_weighted_members_counts(cohort):
         ({"estimators": [{"type": "knn", "features": "a"}]}, "its own `features`"),
         ({"estimators": [{"type": "knn", "preprocess": {"scale": "none"}}]}, "its own `preprocess`"),
         ({"estimators": [{"type": "knn", "smooth": 30}]}, "its own `smooth`"),
-        ({"estimators": ["time_only"]}, "reads the time"),
+        ({"estimators": ["time_only"]}, "reads more than the features"),
         ({"estimators": ["knn", "knn"]}, "listed twice"),
         ({"estimators": ["knn", "lda"], "weights": [1]}, "one weight for each of the 2"),
         ({"estimators": ["knn", "svm"], "voting": "soft"}, "'svm' gives no probabilities"),

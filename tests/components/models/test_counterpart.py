@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 import stressbench
 from stressbench import UserError
 from stressbench.components.models import models
-from stressbench.components.models.counterpart import ScikitLearnParameters
+from stressbench.components.models.sklearn_model import ScikitLearnParameters
 from tests.cohorts import make_cohort, predictions_of, run_on
 from tests.workspaces import THREE_CLASSES, assert_predicts_as, workspace_of
 

@@ -41,8 +41,8 @@ def test_early_stopping_that_nobody_asked_for_is_off(cohort):
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        (estimator("RidgeClassifier"), "no import path"),
-        (estimator("sklearn.__main__.Ridge"), "no import path"),
+        (estimator("RidgeClassifier"), "not an import path"),
+        (estimator("sklearn.__main__.Ridge"), "not an import path"),
         (estimator("pathlib.Path"), "not a scikit-learn classifier"),
         (estimator("sklearn.linear_model.Ridge"), "not a scikit-learn classifier"),
         (estimator("sklearn.datasets.make_blobs"), "not a scikit-learn classifier"),

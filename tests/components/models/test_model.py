@@ -32,7 +32,7 @@ def test_features_may_name_a_column_of_choices(cohort):
     [
         ({"features": ["a"]}, "b", "'b'.*the dataset's own `features` and `drop`"),
         ({"drop": "b"}, "b", "'b'.*the dataset's own `features` and `drop`"),
-        ({}, "site", "'site' is no feature: it is constant"),
+        ({}, "site", "'site' is not a feature: it is constant"),
     ],
 )
 def test_features_that_the_dataset_left_out_are_explained(cohort, dataset, name, message):

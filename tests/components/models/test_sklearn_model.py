@@ -10,6 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from stressbench import UserError
 from stressbench.components.models import boosting, forests, inner_splits
+from stressbench.components.models.model import models
+from stressbench.components.models.sklearn_model import ScikitLearnModel
 from stressbench.engine.prepared_fold import FoldWorkspace
 from tests.cohorts import make_cohort, run_on
 from tests.workspaces import THREE_CLASSES, assert_predicts_as, record_fits, subjects_of, workspace_of
@@ -120,3 +122,12 @@ def test_mlp_saves_its_curve(cohort):
 def test_settings_that_cannot_work_are_refused(cohort, model, message):
     with pytest.raises(UserError, match=message):
         run_on(cohort, {"model": model})
+
+
+@pytest.mark.parametrize("name", [name for name, found in models.all().items() if issubclass(found, ScikitLearnModel)])
+def test_wrapped_estimator_keeps_scikit_learns_defaults(name, cohort):
+    built = models.parse(name).build(workspace_of(cohort, name))
+    ours, theirs = built.get_params(deep=False), type(built)().get_params(deep=False)
+    fields = models.parse(name).parameters().keys() & theirs.keys() - {"random_state"}
+    assert fields
+    np.testing.assert_equal({key: ours[key] for key in fields}, {key: theirs[key] for key in fields})

@@ -20,7 +20,7 @@ def make(dataset, **keys):
 def test_trials_are_balanced_samples_that_share_people_only_by_row(dataset, by):
     folds = make(dataset, by=by, repeats=2)
     assert len({fold.fingerprint for fold in folds}) == 10
-    labels, people = dataset.labels.codes, dataset.subjects.codes
+    labels, people = dataset.labels, dataset.subjects.codes
     for fold in folds:
         assert np.bincount(labels[fold.train]).tolist() == [50, 50]
         assert np.bincount(labels[fold.test]).tolist() == [15, 15]

@@ -30,12 +30,12 @@ def test_khans_cleaning_leaves_the_rows_whose_fifth_is_378():
 
 
 def test_dass42_has_the_known_stress_bands():
-    labels = datasets.parse({"type": "dass42", "target": {"type": "dass42"}}).load().labels
-    counts = dict(zip(labels.names, np.bincount(labels.codes), strict=True))
+    dataset = datasets.parse({"type": "dass42", "target": {"type": "dass42"}}).load()
+    counts = dict(zip(dataset.classes, np.bincount(dataset.labels), strict=True))
     assert counts == {"normal": 11_800, "mild": 4921, "moderate": 8730, "severe": 8575, "extremely severe": 5749}
 
 
 def test_student_pss_has_the_publishers_bands(real_data):
-    labels = datasets.parse({"type": "student_pss", "target": {"type": "pss10"}}).load().labels
+    dataset = datasets.parse({"type": "student_pss", "target": {"type": "pss10"}}).load()
     published = pd.read_csv(real_data / "student_pss" / "Raw Data.csv")["Stress Label"]
-    assert list(labels.decode(labels.codes)) == [label.split()[0].lower() for label in published]
+    assert list(dataset.target.decode(dataset.labels)) == [label.split()[0].lower() for label in published]

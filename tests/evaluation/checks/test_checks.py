@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from stressbench.config.experiment import AuditCode
+from stressbench.config.experiment import checks
 from stressbench.config.loading import load_config
 from stressbench.engine.plan import make_plan
 from stressbench.evaluation.checks import audit_plan
@@ -53,14 +52,14 @@ def questionnaire(rows=600, items=20):
 
 def test_subject_overlap(cohort):
     (finding,) = found("subject-overlap", cohort, BY_ROW)
-    assert (finding.severity, finding.split, finding.is_leak) == ("error", "s", True)
+    assert (finding.severity, finding.split, bool(finding.leak)) == ("error", "s", True)
     assert "6 of 6" in finding.message
     assert not found("subject-overlap", cohort)
 
 
 def test_a_personalised_split_is_marked_but_no_error(cohort):
     (finding,) = audit_plan(plan_of(cohort, {"type": "personalised", "minutes": 0.3}, window=20))
-    assert (finding.code, finding.severity, finding.is_leak) == ("subject-overlap", "info", True)
+    assert (finding.code, finding.severity, bool(finding.leak)) == ("subject-overlap", "info", True)
     assert audit_plan(plan_of(cohort, {"type": "personalised", "minutes": 0}, window=20)) == []
 
 
@@ -125,7 +124,7 @@ def test_duplicate_rows():
     copied = pd.concat([plain_rows(), plain_rows()[:60]], ignore_index=True)
     assert severities("duplicate-rows", copied, BY_ROW) == ["error"]
     (kept_together,) = found("duplicate-rows", copied)
-    assert (kept_together.severity, kept_together.is_leak) == ("warning", False)
+    assert (kept_together.severity, bool(kept_together.leak)) == ("warning", False)
     assert "60 of 240" in kept_together.message
     assert not found("duplicate-rows", plain_rows(), BY_ROW)
 
@@ -141,13 +140,13 @@ def test_people_who_answered_alike_are_no_copies():
 def test_copies_with_unique_ids_get_a_warning(name):
     copied = pd.concat([plain_rows()] * 2, ignore_index=True)
     (finding,) = found("duplicate-rows", copied.assign(**{name: np.arange(360)}))
-    assert (finding.severity, finding.is_leak) == ("warning", False)
+    assert (finding.severity, bool(finding.leak)) == ("warning", False)
     assert "delete the id column" in finding.message
 
 
 def test_copies_under_another_subjects_id_make_a_split_leaky(cohort):
     (finding,) = found("duplicate-rows", pd.concat([cohort, cohort.assign(subject=cohort["subject"] + "x")]), "loso")
-    assert (finding.severity, finding.split, finding.is_leak) == ("error", "s", True)
+    assert (finding.severity, finding.split, bool(finding.leak)) == ("error", "s", True)
     assert "360 of 360" in finding.message
     assert severities("duplicate-rows", pd.concat([cohort] * 2), "loso") == ["warning"]
     cohort.loc[::20, FEATURES] = 0  # a dead sensor
@@ -161,7 +160,7 @@ def test_copies_on_a_models_own_features():
 
     copied = pd.concat([plain_rows()] * 2).assign(e=np.random.default_rng(1).normal(size=360))
     (finding,) = [finding for finding in findings(copied, FEATURES) if finding.code == "duplicate-rows"]
-    assert finding.is_leak
+    assert finding.leak
     assert "on the features of some" in finding.message
     assert findings(plain_rows().round(1), ["a", "b"]) == []
     traits = make_cohort(30, 4).assign(c=np.arange(120) // 4 * 7 % 31, d=np.arange(120) // 4 * 11 % 37)
@@ -245,7 +244,7 @@ def test_time_confound():
 
 def test_every_code_has_an_entry_in_the_docs():
     page = (Path(__file__).parents[3] / "docs" / "audit.md").read_text()
-    assert [code for code in get_args(AuditCode) if f"### `{code}`" not in page] == []
+    assert [code for code in checks.all() if f"### `{code}`" not in page] == []
 
 
 def clean_table(seed):

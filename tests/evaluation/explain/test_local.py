@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 import stressbench
 from stressbench.evaluation.explain.black_box import BlackBox
-from stressbench.evaluation.explain.local import Explainer, _told_apart, sample_seed
+from stressbench.evaluation.explain.lime import Lime, _told_apart, sample_seed
 from tests.cohorts import FEATURES, make_cohort, run_on
 
 
@@ -40,7 +40,7 @@ def test_explanations_are_those_of_plain_lime_on_the_fold_that_held_the_row_out(
 def explainer_for(frame):
     run = run_on(frame, ["gaussian_nb"])
     box = BlackBox.of(stressbench.run(run.config_path, dry_run=True), run, "gaussian_nb", "kfold", 0)
-    return box, Explainer(box, 500, 0)
+    return box, Lime(box, 500, 0)
 
 
 def test_the_model_sees_only_values_that_a_column_can_take(cohort, monkeypatch):

@@ -1,0 +1,277 @@
+"""The `Evaluation`: all that is concluded from a run. Every output shows it, and decides nothing itself.
+
+This is a file format, `evaluation.json`. A field may be added with a default, and none may change its meaning.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+import pandas as pd
+from pydantic import BeforeValidator
+
+#: NaN where it is undefined, which JSON writes as null.
+Number: TypeAlias = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
+Severity: TypeAlias = Literal["error", "warning", "info"]
+#: What lies on both sides of a leaky split.
+Leak: TypeAlias = Literal["subjects", "windows", "copies"]
+Agreement: TypeAlias = Literal["reproduced", "not reproduced", "stand-in data", "no result"]
+
+ALPHA = 0.05
+#: The tables of explanations, among a run's details.
+EXPLANATIONS, WEIGHTS, IMPORTANCE = "explanations", "explanation_weights", "importance"
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A metric's name, its direction, and its bounds where it has any."""
+
+    name: str
+    higher_is_better: bool
+    lowest: Number
+    highest: Number
+
+    def rank(self, value: float) -> float:
+        """A key that sorts the best score first, and an undefined one last."""
+        return math.inf if math.isnan(value) else -value if self.higher_is_better else value
+
+
+@dataclass(frozen=True)
+class Score:
+    """A row of `summary.csv`."""
+
+    model: str
+    split: str
+    metric: str
+    mean: Number
+    std: Number
+    ci_low: Number
+    ci_high: Number
+    pooled: Number
+    n_folds: int
+    leaky: bool
+    n_undefined: int
+    max: Number
+
+    @property
+    def is_pooled(self) -> bool:
+        return math.isnan(self.mean)
+
+    @property
+    def value(self) -> float:
+        """The score to report, which the interval belongs to."""
+        return self.pooled if self.is_pooled else self.mean
+
+    @property
+    def measure(self) -> str:
+        return f"pooled {self.metric}" if self.is_pooled else self.metric
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The difference between two models, `model_a` minus `model_b`."""
+
+    split: str
+    metric: str
+    model_a: str
+    model_b: str
+    difference: Number
+    ci_low: Number
+    ci_high: Number
+    test: str  # empty where none applies
+    statistic: Number
+    p: Number
+    p_holm: Number
+    mean_a: Number
+    mean_b: Number
+    leaky: bool
+    dataset: str
+    sentence: str
+    better: str | None  # the model that is significantly better, if one is
+    has_baseline: bool
+    why_untested: str = ""
+    test_source: str = ""  # whom to cite for it
+
+    def led_by(self, model: str) -> Self:
+        """The same pair, with this model first."""
+        if self.model_a == model:
+            return self
+        sides: dict[str, Any] = {
+            "model_a": model,
+            "model_b": self.model_a,
+            "mean_a": self.mean_b,
+            "mean_b": self.mean_a,
+        }
+        return replace(self, **sides, difference=-self.difference, ci_low=-self.ci_high, ci_high=-self.ci_low)
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    severity: Severity
+    split: str | None  # None where it concerns the data, whatever the split
+    message: str
+    leak: Leak | None = None
+
+    def bears_on(self, split: str) -> bool:
+        return self.severity != "info" and self.split in (None, split)
+
+
+@dataclass(frozen=True)
+class Headline:
+    """What may be claimed for one model."""
+
+    split: str
+    model: str
+    metric: str
+    score: Number
+    ci_low: Number
+    ci_high: Number
+    skill: bool  # it is shown to do better than chance
+    confounds: tuple[str, ...]  # the baselines that have skill themselves, and that it is not shown to beat
+    unchecked: tuple[str, ...]  # what could not be checked, and which key would allow it
+    new_people: bool
+    is_pooled: bool = False
+
+    @property
+    def claims_detection(self) -> bool:
+        return self.skill and not self.confounds
+
+    @property
+    def measure(self) -> str:
+        return f"pooled {self.metric}" if self.is_pooled else self.metric
+
+    @property
+    def conclusion(self) -> str:
+        if not self.skill:
+            return "It is not shown to do better than chance, so no detection can be claimed."
+        if self.confounds:
+            rivals = " or ".join(self.confounds)
+            return f"It does better than chance, but is not shown to beat {rivals}, so no detection can be claimed."
+        return "It does better than chance, and no baseline explains that."
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    """One split's scores on one metric, each list with its best first."""
+
+    split: str
+    leaky: bool
+    ranking: tuple[Score, ...]  # the user's models
+    baselines: tuple[Score, ...]
+
+    @property
+    def models(self) -> list[str]:
+        return [score.model for score in self.ranking]
+
+    @property
+    def scores(self) -> dict[str, Score]:
+        return {score.model: score for score in (*self.ranking, *self.baselines)}
+
+
+@dataclass(frozen=True)
+class Verdict(Leaderboard):
+    """What one split shows, on the primary metric."""
+
+    tested_on: str  # such as `new people`
+    headlines: tuple[Headline, ...]  # one for each model of the ranking
+    leads: tuple[Pair, ...]  # the best model against each other one
+    sentence: str
+
+    @property
+    def main_leads(self) -> list[Pair]:
+        """The best model against the runner-up, then against each baseline."""
+        by_other = {pair.model_b: pair for pair in self.leads}
+        return [by_other[score.model] for score in (*self.ranking[1:2], *self.baselines) if score.model in by_other]
+
+
+@dataclass(frozen=True)
+class PermutationTest:
+    """A row of `chance.csv`."""
+
+    model: str
+    split: str
+    metric: str
+    pooled: Number
+    chance: Number
+    chance_high: Number
+    permutations: int
+    p: Number
+    leaky: bool
+
+
+@dataclass(frozen=True)
+class Inflation:
+    """A row of `inflation.csv`. The interval is the strict score's."""
+
+    model: str
+    metric: str
+    split: str
+    strict_split: str
+    leaky_mean: Number
+    strict_mean: Number
+    ci_low: Number
+    ci_high: Number
+    inflation: Number
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A paper's figure, beside ours under its protocol and under a strict one."""
+
+    paper: str
+    config: str
+    model: str
+    split: str
+    metric: str
+    statistic: str
+    published: Number
+    ours: Number
+    ci_low: Number
+    ci_high: Number
+    leaky: bool
+    strict_model: str
+    strict_split: str | None
+    strict: Number
+    verdict: Agreement
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metric: Scale  # the primary one
+    tuning_metric: Scale
+    headline: Headline | None  # None where no split is clean
+    verdicts: tuple[Verdict, ...]  # clean splits first, and among them those that test on new people
+    findings: tuple[Finding, ...]  # the gravest first
+    scores: tuple[Score, ...]
+    comparisons: tuple[Pair, ...]
+    chance: tuple[PermutationTest, ...] = ()
+    inflation: tuple[Inflation, ...] = ()
+    claims: tuple[Claim, ...] = ()
+
+    def on(self, split: str) -> Verdict:
+        return next(verdict for verdict in self.verdicts if verdict.split == split)
+
+    @property
+    def splits(self) -> list[str]:
+        return [verdict.split for verdict in self.verdicts]
+
+    @property
+    def leaky(self) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.leaky]
+
+
+def leaky_splits(findings: Iterable[Finding]) -> set[str]:
+    return {finding.split for finding in findings if finding.leak and finding.split is not None}
+
+
+def as_frame(kind: Any, records: Iterable[object]) -> pd.DataFrame:
+    """Records as a table, which has their columns even where there is none."""
+    return pd.DataFrame([vars(record) for record in records], columns=[column.name for column in fields(kind)])
+
+
+def pairs_frame(pairs: Iterable[Pair]) -> pd.DataFrame:
+    """The rows of `comparisons.csv`."""
+    shown = (replace(pair, test=pair.test or f"none: {pair.why_untested}") for pair in pairs)
+    return as_frame(Pair, shown).loc[:, :"sentence"]  # type: ignore[misc, unused-ignore]

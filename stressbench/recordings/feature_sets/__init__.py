@@ -1,0 +1,57 @@
+"""Feature sets. Every module here is searched for them."""
+
+from abc import abstractmethod
+from collections.abc import Collection
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from stressbench.arrays import Vector
+from stressbench.registry import Component, Registry
+from stressbench.settings import Settings
+from stressbench.signals.recording import Recording, Windows
+
+__all__ = ["Cleaning", "FeatureSet", "Recording", "Windows", "feature_sets"]
+
+
+class Cleaning(Settings):
+    """The keys of a dataset that its feature sets read."""
+
+    beats: Literal["bvp", "device"] = "bvp"
+    """Where a recording has both, whether intervals are found in its pulse or are the device's own."""
+    ectopic: Literal["drop", "keep"] = "drop"
+    """What to do with intervals that jump far from the recent ones."""
+    min_coverage: Annotated[float, Field(gt=0, le=1)] = 0.5
+    """The share of a window that must be good signal. With less, that signal's features are missing."""
+
+
+class FeatureSet(Component):
+    """Features of one signal. A dataset's `signals` names the sets to compute."""
+
+    #: The signal that it reads, and the rate that its samples are brought to. None leaves them as they are.
+    signal: ClassVar[str]
+    rate_hz: ClassVar[float | None] = None
+    #: Whether it is computed where a dataset names no `signals`.
+    is_default: ClassVar[bool] = False
+    #: The column, if it gives one, with the percentage of each window that was good signal.
+    coverage: ClassVar[str] = ""
+    #: Whether that column is a feature too. Lost samples say nothing about a person.
+    coverage_is_feature: ClassVar[bool] = False
+    units: ClassVar[dict[str, str]] = {}
+
+    @abstractmethod
+    def compute(self, recording: Recording, windows: Windows, cleaning: Cleaning) -> dict[str, Vector]:
+        """A value of each feature for each window, from no sample after the window's end."""
+
+    def reads(self, present: Collection[str], cleaning: Cleaning) -> str:
+        """Which signal it takes from a recording that has these."""
+        return self.signal
+
+    def windows(self, recording: Recording, length: float, step: float) -> Windows:
+        return Windows.over(recording, length, step)
+
+    def unit(self, feature: str) -> str | None:
+        return self.units.get(feature)
+
+
+feature_sets: Registry[FeatureSet] = Registry("signal", __name__)

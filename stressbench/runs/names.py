@@ -1,0 +1,15 @@
+"""The files of a run folder."""
+
+MANIFEST = "run.json"
+EVALUATION = "evaluation.json"
+CONFIG = "config.yaml"
+PREDICTIONS = "predictions.parquet"
+AUDIT = "audit.json"
+DETAILS = "details"
+FOLDS = "folds"  # among the details, since a spreadsheet may have sorted or rounded folds.csv
+TABLES = "tables"
+PAGE = "report.html"
+FIGURES = "figures"
+CAPTIONS = "captions.json"
+#: What an earlier run's folder gains at the end of its name, before a number, when it is moved aside.
+MOVED_ASIDE = ".replaced"

@@ -1,0 +1,103 @@
+"""The plan of a finished run, for fitting its models again. Whatever its scores do not describe is refused."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from stressbench.config.loading import Config, load_config
+from stressbench.engine.execute import Executor, Workers
+from stressbench.engine.manifest import Manifest
+from stressbench.engine.plan import Plan, make_plan
+from stressbench.errors import UserError
+from stressbench.runs.run import Run
+
+#: The keys that decide what is fitted and how it is scored. The dataset is judged by its content instead.
+_DECIDING = ("preprocess", "selector", "models", "tuning", "splits", "metrics", "seed", "sweep")
+
+
+def saved_config(run: Run) -> Config:
+    """The folder's config, if it is still the one that ran."""
+    if run.find_folder() is None:
+        raise UserError(f"{run.folder} no longer holds this run. Load it from where it is now, or run it again.")
+    config = load_config(run.config_path)
+    now, then = config.experiment.dump(), load_config(_recorded(run), folder=run.folder).experiment.dump()
+    # The order of a vote's members counts, which equal mappings do not show.
+    if edited := [key for key in _DECIDING if json.dumps(now[key]) != json.dumps(then[key])]:
+        raise UserError(
+            f"{config.document.place((edited[0],))}: this has been edited since the run in {run.folder}, whose scores "
+            "describe the config as it was. Undo the edit, or run the edited config."
+        )
+    return config
+
+
+def plan_again(run: Run, config: Config) -> Plan:
+    """The data are looked for relative to the run's folder, and then where they were when it ran."""
+    try:
+        plan = _plan_on_the_same_data(run, config)
+    except UserError as error:
+        recorded = load_config(_recorded(run), folder=run.folder)
+        if recorded.experiment.dataset == config.experiment.dataset:
+            raise
+        try:
+            plan = _plan_on_the_same_data(run, recorded)
+        except UserError:
+            raise error from None
+    then, now = run.manifest, Manifest.of(plan, run.manifest.started)
+    if {name: own.folds_hash for name, own in now.splits.items()} != {
+        name: own.folds_hash for name, own in then.splits.items()
+    }:
+        raise UserError(f"{run.config_path} no longer gives the run's folds. Run it again.")
+    return plan
+
+
+def require_same_model(run: Run, plan: Plan, label: str, workers: Workers) -> None:
+    recorded = run.manifest.models[label].code_hash
+    if label not in plan.models:
+        is_same = False
+    elif recorded is None:
+        is_same = _predicts_as_before(run, plan, label, workers)
+    else:
+        is_same = recorded == plan.models[label].outside_code()
+    if not is_same:
+        raise UserError(
+            f"{label!r} is no longer the model that the run in {run.folder} scored: its config or its plug-in has "
+            "changed. Undo the change, or run the config again."
+        )
+
+
+def _recorded(run: Run) -> dict[str, Any]:
+    return run.manifest.config.model_dump(mode="json")
+
+
+def _plan_on_the_same_data(run: Run, config: Config) -> Plan:
+    with config.located():
+        plan = make_plan(config.experiment)
+    dataset, recorded = plan.dataset, run.manifest.dataset.data_hash
+    # Format 1 hashed a window that was left at its default as a whole number.
+    if recorded not in (
+        dataset.fingerprint,
+        dataset.window and replace(dataset, window=int(dataset.window)).fingerprint,
+    ):
+        raise UserError(
+            f"the data have changed since the run in {run.folder}, so its models cannot be fitted again. "
+            "Restore the data, or run the config again."
+        )
+    return plan
+
+
+def _predicts_as_before(run: Run, plan: Plan, label: str, workers: Workers) -> bool:
+    """Format 1 does not record what ran, so only the predictions can show it. Those of one fold are made again."""
+    model, split = next((key for key in run.held_out if key[0] == label), (label, None))
+    if split is None:
+        return True  # it has no score to be mistaken for
+    fold, searched = plan.splits[split][0], run.detail("searches", split)
+    grid = set() if searched is None else set(searched["parameters"][searched["model"] == model])
+    if len(plan.models[label].candidates) != max(len(grid), 1):
+        return False
+    fits = Executor(replace(plan, models={label: plan.models[label]}, splits={split: [fold]}), workers).execute()
+    now, then = fits[label, fold].outcome.prediction, run.held_out[label, split].answers.take(slice(len(fold.test)))
+    if now is None or now.scores is None or then.scores is None:
+        return now is not None and np.array_equal(now.labels, then.predicted)
+    return np.allclose(now.scores, then.scores, atol=1e-3)

@@ -1,0 +1,72 @@
+"""A target of classes, which are coded by their position."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from stressbench.arrays import Labels, Matrix
+from stressbench.settings import Cell
+from stressbench.tables.coded import Coded
+from stressbench.targets.answers import Answers, Prediction
+from stressbench.targets.target import Target
+
+_SCORE_PREFIXES = {"probabilities": "p", "margins": "margin"}
+
+
+class Classes(Target):
+    baseline = "majority"
+
+    @classmethod
+    def named(cls, name: str, classes: Sequence[Cell], positive: Cell | None) -> Self:
+        return cls(name, tuple(classes), None if positive is None else classes.index(positive))
+
+    def default_metrics(self, labels: Labels) -> list[str]:
+        return ["accuracy", "f1", "mcc"]
+
+    def strata(self, labels: Labels) -> Labels:
+        return labels
+
+    def describe(self, labels: Labels) -> str:
+        counts = zip(self.classes, np.bincount(labels), strict=True)
+        return f"Classes: {', '.join(f'{name} ({count:,})' for name, count in counts)}."
+
+    def decode(self, labels: Labels) -> Any:
+        return Coded(labels, self.classes).column()
+
+    def encode(self, column: pd.Series) -> Labels:
+        return Coded.of(column, self.classes).codes
+
+    def predict(self, fitted: Any, features: Matrix) -> Prediction:
+        return Prediction.of(fitted, features, len(self.classes))
+
+    def smoothed(self, prediction: Prediction, smooth: Callable[[Matrix], Matrix]) -> Prediction:
+        shares = prediction.probabilities
+        if shares is None:
+            shares = np.eye(len(self.classes))[prediction.labels]
+        return replace(Prediction.from_probabilities(smooth(shares)), details=prediction.details)
+
+    def columns(self, prediction: Prediction) -> dict[str, Any]:
+        columns = {"predicted": self.decode(prediction.labels)}
+        for kind, prefix in _SCORE_PREFIXES.items():
+            if (scores := getattr(prediction, kind)) is not None:
+                columns |= {f"{prefix}_{name}": own for name, own in zip(self.classes, scores.T, strict=True)}
+        return columns
+
+    def prediction_in(self, rows: pd.DataFrame) -> Prediction:
+        scores = {}
+        for kind, prefix in _SCORE_PREFIXES.items():
+            names = [f"{prefix}_{name}" for name in self.classes]
+            # The columns are empty for a model that gives the other kind of score.
+            if names[0] in rows and not np.isnan(rows[names[0]].iloc[0]):
+                scores[kind] = rows[names].to_numpy()
+        return Prediction(self.encode(rows["predicted"]), **scores)
+
+    def right_and_wrong(self) -> tuple[Answers, Answers]:
+        count = len(self.classes)
+        true = np.arange(10 * count) % count
+        shares = 0.9 * np.eye(count) + 0.1 / count
+        right, wrong = (Prediction.from_probabilities(shares[said]) for said in (true, (true + 1) % count))
+        return self.answers(true, right), self.answers(true, wrong)

@@ -1,0 +1,169 @@
+"""The contract that every component keeps. A plug-in's own tests call `check_component`; see docs/extending.md."""
+
+import json
+import pickle
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stressbench.components.metrics import Metric
+from stressbench.components.models.model import Model
+from stressbench.components.selectors import Selector
+from stressbench.components.splits import Split, splits
+from stressbench.config.schema import REGISTRIES
+from stressbench.datasets.dataset import Dataset
+from stressbench.datasets.source import Source, datasets
+from stressbench.engine.prepared_fold import FoldContext, FoldWorkspace
+from stressbench.recordings.feature_sets import FeatureSet
+from stressbench.recordings.feature_sets.swell import WINDOW_S
+from stressbench.recordings.labellers import Labeller, Visit
+from stressbench.recordings.normalisers import Normaliser
+from stressbench.recordings.phases import locate
+from stressbench.recordings.pipeline import Pipeline
+from stressbench.recordings.readers import Reader, reader_for
+from stressbench.signals.recording import RATES_HZ, Recording
+from stressbench.targets.classes import Classes
+
+
+def make_cohort(
+    subjects: int = 6,
+    rows_each: int = 30,
+    classes: Sequence[object] = ("calm", "stress"),
+    effect: float = 1.5,
+    individuality: float = 0.5,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Simulated windows with personal baselines. The label shifts `a`, and `b` by half; `c` and `d` are noise."""
+    rng = np.random.default_rng(seed)
+    people = np.repeat(np.arange(subjects), rows_each)
+    codes = np.concatenate([rng.permutation(np.arange(rows_each) % len(classes)) for _ in range(subjects)])
+    values = rng.normal(size=(len(people), 4)) + individuality * rng.normal(size=(subjects, 4))[people]
+    values += effect * np.outer(codes, [1, 0.5, 0, 0])
+    roles = {
+        "subject": [f"s{person}" for person in people],
+        "time": 10.0 * np.tile(np.arange(rows_each), subjects),
+        "label": np.array(classes)[codes],
+    }
+    return pd.DataFrame(roles | dict(zip("abcd", values.T, strict=True)))
+
+
+def check_component(kind: str, name: str, sample: Any = None, **parameters: Any) -> None:
+    """Raise an `AssertionError` where a component breaks its contract. It gets its `example`, and these parameters.
+
+    A reader needs a file's path as its `sample`, a labeller that of a recording, and a feature set a `Recording`.
+    """
+    registry = REGISTRIES[kind]
+    component = registry.parse({"type": name, **registry.all()[name].example, **parameters})
+    written = component.dump()
+    assert type(component).__doc__, "it needs a docstring"
+    assert json.dumps(registry.parse(written).dump()) == json.dumps(written), "writing its defaults out changes it"
+    assert pickle.loads(pickle.dumps(component)).dump() == written, "it does not reach worker processes unchanged"
+    _CONTRACTS[kind](component, sample)
+
+
+def _dataset_of(table: pd.DataFrame) -> Dataset:
+    roles = {"subject": "subject", "time": "time", "window": 10, "positive": "stress"}
+    return datasets.parse({"path": table, "target": "label", **roles}).load()
+
+
+def _check_dataset(source: Source, sample: None) -> None:
+    dataset = source.load()
+    arrays = [dataset.series, *(column.values for column in dataset.columns)]
+    assert all(len(values) == len(dataset) for values in arrays), "its columns differ in length"
+    again = datasets.parse(source.dump()).load()
+    assert again.fingerprint == dataset.fingerprint, "its saved config gives other data"
+
+
+def _check_selector(selector: Selector, sample: None) -> None:
+    table, names = make_cohort().assign(constant=1.0), [*"abcd", "constant"]
+    features, labels = table[names].to_numpy(), pd.factorize(table["label"], sort=True)[0]
+    scores = selector.scores(features, labels, 3)
+    assert scores.shape == (len(names),), "it must give one score for each feature"
+    np.testing.assert_array_equal(scores, selector.scores(features, labels, 3), "the same seed gives other scores")
+    assert len(set(selector.updated({"k": 2}).keep(scores, names))) == 2, "it must keep `k` features"
+
+
+def _check_model(model: Model, sample: None) -> None:
+    def first_fold(table: pd.DataFrame) -> FoldWorkspace:
+        model.check(dataset := _dataset_of(table))
+        return FoldWorkspace(FoldContext(dataset, splits.parse("loso").make(dataset, 0)[0], 0, [model]), model)
+
+    table = make_cohort(subjects=4, rows_each=20)
+    prediction = model.predict(first_fold(table))
+    assert prediction.labels.shape == (20,), "it must give one label for each test row"
+    assert set(prediction.labels) <= {0, 1}, "its labels must be positions in `work.classes`"
+    if prediction.probabilities is not None:
+        np.testing.assert_allclose(prediction.probabilities.sum(axis=1), 1, rtol=1e-5)
+    work = first_fold(table.assign(label=table["label"].mask(table["subject"] == "s0", "calm")))
+    again, problem = work.target.predict(model.fit(work), work.test), "a second fit, or `predict`, gives other answers"
+    np.testing.assert_array_equal(again.labels, prediction.labels, problem)
+    if prediction.scores is not None and again.scores is not None:
+        np.testing.assert_allclose(again.scores, prediction.scores, atol=1e-9, err_msg=problem)
+
+
+def _check_split(split: Split, sample: None) -> None:
+    dataset = replace(_dataset_of(make_cohort(rows_each=120)), given_test=np.arange(720) >= 600)
+    folds = split.make(dataset, 1)
+    assert folds, "it gives no fold"
+    assert [own.fingerprint for own in folds] == [own.fingerprint for own in split.make(dataset, 1)], "it is not seeded"
+    for fold in folds:
+        assert len(fold.test) > 0, "a fold has no test rows"
+        assert len(fold.train) == fold.n_train > 0, "a fold has no training rows, or lists a row twice"
+        shared = set(dataset.series[fold.train]) & set(dataset.series[fold.test])
+        assert split.shares_subjects or fold.unit != "subject" or not shared, "a subject lies on both sides"
+
+
+def _check_metric(metric: Metric, sample: None) -> None:
+    target = Classes("label", ("a", "b", "c"), positive=1)
+    right, wrong = map(metric.score, target.right_and_wrong())
+    assert metric.sign(target) * (right - wrong) > 0, "right answers must score better than wrong ones"
+    assert all(metric.bounds[0] <= score <= metric.bounds[1] for score in (right, wrong)), "it leaves its `bounds`"
+
+
+def _check_reader(reader: Reader, sample: Path) -> None:
+    recording = reader.read(Path(sample), reader.signals_in(Path(sample)) or RATES_HZ)
+    assert recording.signals, "it gives no signal"
+    for signal, values in recording.samples.items():
+        if rate := recording.rates_hz.get(signal, RATES_HZ.get(signal)):
+            assert len(values) / rate <= recording.duration + 1, f"{signal} outlasts the recording: check its rate"
+
+
+def _check_feature_set(feature_set: FeatureSet, sample: Recording) -> None:
+    # SWELL's features take no other length of window.
+    pipeline = Pipeline(signals=[feature_set], window=WINDOW_S, step=10)
+    whole = pipeline.compute(sample, "the sample").features
+    cut = replace(sample, samples={name: own[: len(own) * 9 // 10] for name, own in sample.samples.items()})
+    early = pipeline.compute(cut, "the sample").features.loc[: 0.9 * sample.duration - 1]
+    assert len(early), f"the sample must last longer than {WINDOW_S / 0.9:.0f} s"
+    np.testing.assert_allclose(early, whole.loc[early.index], 1e-6, 1e-9, err_msg="a window uses later samples")
+
+
+def _check_labeller(labeller: Labeller, sample: Path) -> None:
+    recording = (reader := reader_for(Path(sample))).read(Path(sample), reader.signals_in(Path(sample)) or RATES_HZ)
+    subject, visit = next(iter(labeller.expected() or [(Path(sample).stem, None)]))
+    phases = labeller.phases(Visit(subject, visit, Path(sample)), replace(recording, samples={}, beats=None))
+    assert locate(phases, recording.started, recording.duration, "UTC", "the sample"), "it gives no phase"
+
+
+def _check_normaliser(normaliser: Normaliser, sample: None) -> None:
+    features = make_cohort()[[*"abcd"]].set_axis(60.0 + 10 * np.arange(180))
+    whole, early = (normaliser.apply(own, 60, None) for own in (features, features[:120]))
+    is_causal = np.allclose(early, whole.loc[early.index], equal_nan=True)
+    assert is_causal or normaliser.uses_test_data, "it uses later windows, and must set `uses_test_data`"
+
+
+_CONTRACTS: dict[str, Callable[[Any, Any], None]] = {
+    "dataset": _check_dataset,
+    "selector": _check_selector,
+    "model": _check_model,
+    "split": _check_split,
+    "metric": _check_metric,
+    "reader": _check_reader,
+    "signal": _check_feature_set,
+    "labeller": _check_labeller,
+    "normaliser": _check_normaliser,
+}
