@@ -168,7 +168,7 @@ def test_date_spellings(spellings):
     [
         (["01/02/2024", "03/02/2024"], "day/month or month/day"),
         (["2024-03-01 10:00Z", "2024-03-01 11:00"], "no time zone"),
-        (["2024-03-01", "soon"], "is no time"),
+        (["2024-03-01", "soon"], "is not a time"),
     ],
 )
 def test_doubtful_dates_are_refused(spellings, message):
