@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stressbench.components.metrics import Answers, metrics
+from stressbench.components.metrics import metrics
 from stressbench.engine.results import HeldOut
 from stressbench.evaluation.records import ALPHA
 from stressbench.evaluation.uncertainty import Uncertainty
+from stressbench.targets.answers import Answers
 
 TRIALS = 5000
 NEIGHBOURS = 5

@@ -25,7 +25,7 @@ def reference() -> str:
     ]
     for kind, registry in REGISTRIES.items():
         common = common_fields(registry)
-        parts += [f"## {kind.capitalize()}s", *([f"Every {kind} takes:", _fields(common)] if common else [])]
+        parts += [f"## {kind.capitalize()}s", *([f"Every {kind} below takes:", _fields(common)] if common else [])]
         if not any(definition.model_fields for definition in registry.all().values()):
             rows = (f"| `{name}` | {definition.summary()} |" for name, definition in registry.all().items())
             parts.append("\n".join(["| Name | Meaning |", "|---|---|", *rows]))

@@ -49,9 +49,11 @@ def under(*key: str | int) -> Iterator[None]:
 
 
 def as_yaml(value: object) -> str:
-    """A name, or a list of them, as it must be typed in a config."""
+    """A name, or a list or mapping of them, as it must be typed in a config."""
     if isinstance(value, list):
         return f"[{', '.join(map(as_yaml, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key}: {as_yaml(own)}' for key, own in value.items())}}}"
     is_bare = re.fullmatch(r"(?!(?i:null|true|false)$)[A-Za-z_][\w./-]*", str(value))
     return str(value) if is_bare else json.dumps(value, ensure_ascii=False)
 

@@ -95,6 +95,11 @@ def _read_checksums(folder: Path) -> dict[str, dict[str, list[str]]]:
         return {}
 
 
+def written_in(folder: Path) -> set[str]:
+    """The names of the files that stressbench has a record of writing there."""
+    return {name for files in _read_checksums(folder).values() for name in files}
+
+
 def unused_path(path: Path) -> Path:
     """The first of `PATH-1`, `PATH-2` and so on that does not exist."""
     return next(free for number in count(1) if not (free := path.with_name(f"{path.name}-{number}")).exists())
@@ -107,4 +112,4 @@ def _set_aside(folder: Path, names: list[str]) -> None:
     for name in names:
         (aside / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).rename(aside / name)
-    log.warning("Moved %s to %s, since they are not as stressbench last wrote them.", listed(names), aside)
+    log.warning("Moved %s to %s, since stressbench has no record of writing them as they are.", listed(names), aside)

@@ -18,11 +18,12 @@ from stressbench.config.schema import REGISTRIES
 from stressbench.datasets.dataset import Dataset
 from stressbench.datasets.source import Source, datasets
 from stressbench.engine.prepared_fold import FoldContext, FoldWorkspace
+from stressbench.errors import UserError, unknown
 from stressbench.recordings.feature_sets import FeatureSet
 from stressbench.recordings.feature_sets.swell import WINDOW_S
 from stressbench.recordings.labellers import Labeller, Visit
 from stressbench.recordings.normalisers import Normaliser
-from stressbench.recordings.phases import locate
+from stressbench.recordings.phases import Phase, locate
 from stressbench.recordings.pipeline import Pipeline
 from stressbench.recordings.readers import Reader, reader_for
 from stressbench.signals.recording import RATES_HZ, Recording
@@ -56,6 +57,10 @@ def check_component(kind: str, name: str, sample: Any = None, **parameters: Any)
 
     A reader needs a file's path as its `sample`, a labeller that of a recording, and a feature set a `Recording`.
     """
+    if kind not in _CONTRACTS:
+        raise UserError(unknown("kind with a contract", kind, _CONTRACTS))
+    if sample is None and kind in ("reader", "labeller", "signal"):
+        raise UserError(f"a {kind} is checked on a sample. Pass a recording as the third argument.")
     registry = REGISTRIES[kind]
     component = registry.parse({"type": name, **registry.all()[name].example, **parameters})
     written = component.dump()
@@ -67,7 +72,9 @@ def check_component(kind: str, name: str, sample: Any = None, **parameters: Any)
 
 def _dataset_of(table: pd.DataFrame) -> Dataset:
     roles = {"subject": "subject", "time": "time", "window": 10, "positive": "stress"}
-    return datasets.parse({"path": table, "target": "label", **roles}).load()
+    context = {"site": table.index % 2, "coverage_pct": table.index % 7}
+    keys = {"features": [*"abcd"], "covariates": "site"}
+    return datasets.parse({"path": table.assign(**context), "target": "label", **roles, **keys}).load()
 
 
 def _check_dataset(source: Source, sample: None) -> None:
@@ -127,9 +134,11 @@ def _check_metric(metric: Metric, sample: None) -> None:
 def _check_reader(reader: Reader, sample: Path) -> None:
     recording = reader.read(Path(sample), reader.signals_in(Path(sample)) or RATES_HZ)
     assert recording.signals, "it gives no signal"
-    for signal, values in recording.samples.items():
-        if rate := recording.rates_hz.get(signal, RATES_HZ.get(signal)):
-            assert len(values) / rate <= recording.duration + 1, f"{signal} outlasts the recording: check its rate"
+    rates = {**RATES_HZ, **recording.rates_hz}
+    assert recording.samples.keys() <= rates.keys(), "it must give each signal's rate, in `rates_hz`"
+    if lengths := [len(values) / rates[signal] for signal, values in recording.samples.items()]:
+        is_as_long = 0.9 * recording.duration <= max(lengths) <= recording.duration + 1
+        assert is_as_long, "its samples do not last as long as the recording: check their rate"
 
 
 def _check_feature_set(feature_set: FeatureSet, sample: Recording) -> None:
@@ -151,7 +160,9 @@ def _check_labeller(labeller: Labeller, sample: Path) -> None:
 
 def _check_normaliser(normaliser: Normaliser, sample: None) -> None:
     features = make_cohort()[[*"abcd"]].set_axis(60.0 + 10 * np.arange(180))
-    whole, early = (normaliser.apply(own, 60, None) for own in (features, features[:120]))
+    phases = [Phase[float]("rest", 0, 900), Phase[float]("task", 900, 1850)]
+    whole, early = (normaliser.apply(own, 60, phases) for own in (features, features[:120]))
+    assert whole.index.isin(features.index).all(), "it must keep the windows' ends as its index"
     is_causal = np.allclose(early, whole.loc[early.index], equal_nan=True)
     assert is_causal or normaliser.uses_test_data, "it uses later windows, and must set `uses_test_data`"
 

@@ -27,7 +27,7 @@ def features(
     source = loaded.experiment.dataset
     if out is not None:
         check_suffix(Path(out))
-        if Path(out).resolve() in source.paths():
+        if Path(out).resolve() in source.inputs():
             raise UserError(f"{out} is the dataset's own file. Write to another.")
     with loaded.located(), under("dataset"):
         table = source.load(loaded.experiment.seed, fresh).to_frame()

@@ -73,7 +73,7 @@ def run(  # type: ignore[misc]
 def carry_out(plan: Plan, manifest: Manifest, folder: Path, workers: Workers, fresh: bool, report: bool) -> Run:
     """Fit, evaluate and save what a plan holds."""
     experiment = plan.experiment
-    with claim(folder, manifest, experiment.dataset.paths()) as writer:
+    with claim(folder, manifest, experiment.dataset.inputs()) as writer:
         writer.save_config(experiment)
         findings = audit_plan(plan)
         results = gather(plan, manifest, Executor(plan, workers, fresh).execute())

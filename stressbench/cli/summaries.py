@@ -9,6 +9,7 @@ from stressbench.cli import terminal
 from stressbench.errors import listed
 from stressbench.evaluation.across_runs import Comparison
 from stressbench.evaluation.inflation import inflation_sentences
+from stressbench.evaluation.sentences import skill_evidence
 from stressbench.report import run_tables
 from stressbench.report.comparison_tables import comparison_tables
 from stressbench.report.explanation_tables import explanation_tables
@@ -81,7 +82,11 @@ def _show_tables(tables: Iterable[Table]) -> None:
 def _show_verdicts(run: Run) -> None:
     for verdict in [verdict for verdict in run.evaluation.verdicts if verdict.ranking][:MOST_VERDICTS]:
         terminal.out.print(f"Verdict on {marked(verdict.split, verdict.leaky)}", style="bold")
-        _show_indented(verdict.sentence if verdict.leaky else f"{verdict.sentence} {verdict.headlines[0].conclusion}")
+        if verdict.leaky:
+            _show_indented(verdict.sentence)
+        else:
+            _show_indented(" ".join([verdict.sentence, *verdict.headlines[0].adjustments]))
+            _show_indented(f"{verdict.headlines[0].conclusion} Against chance: {skill_evidence(verdict.skills[0])}.")
         for pair in [] if verdict.leaky and run.headline else verdict.main_leads:
             _show_indented(pair.sentence)
         for what in run.headline.unchecked if run.headline and verdict is run.lead else ():

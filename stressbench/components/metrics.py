@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -24,9 +25,26 @@ class Metric(Component):
     uses_positive: ClassVar[bool] = False
     #: Whether it is the share of rows that are right, so that McNemar's test applies.
     counts_correct_rows: ClassVar[bool] = False
+    #: Whether `score` heeds `answers.weights`. If not, it is given rows that are repeated in proportion.
+    takes_weights: ClassVar[bool] = False
 
     @abstractmethod
     def score(self, answers: Answers) -> float: ...
+
+    def weighted_score(self, answers: Answers) -> float:
+        if answers.weights is None or self.takes_weights:
+            return self.score(answers)
+        times = np.diff(np.round(np.cumsum(answers.weights / answers.weights.min())), prepend=0).astype(int)
+        return self.score(replace(answers, weights=None).take(np.repeat(np.arange(len(times)), times)))
+
+    def by_chance(self, answers: Answers) -> float:
+        """The score of the same answers, had they nothing to do with the truth."""
+        shuffled = np.random.default_rng(0).permutation(len(answers.true))
+        return self.score(replace(answers.take(shuffled), true=answers.true))
+
+    def observations(self, answers: Answers) -> float:
+        """How many coin tosses a score on these independent rows is as sure as."""
+        return len(answers.true)
 
     def sign(self, target: Target) -> int:
         """Multiplied by this, a better score is a higher one."""
@@ -42,11 +60,17 @@ metrics: Registry[Metric] = Registry("metric", __name__)
 class CountMetric(Metric):
     """A metric of the confusion matrix alone, so that many matrices can be scored at once."""
 
+    takes_weights = True
+
     @abstractmethod
     def of_counts(self, counts: Counts, positive: int | None) -> np.ndarray: ...
 
     def score(self, answers: Answers) -> float:
         return float(self.of_counts(answers.counts, answers.positive))
+
+    def by_chance(self, answers: Answers) -> float:
+        _, true, predicted = _margins(answers.counts)
+        return float(self.of_counts(np.outer(true, predicted) / true.sum(), answers.positive))
 
 
 class ShareMetric(CountMetric):
@@ -61,6 +85,12 @@ def _ratio(part: np.ndarray, whole: np.ndarray, otherwise: float) -> np.ndarray:
 def _margins(counts: Counts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each class: its correct rows, its true rows and its predicted rows."""
     return np.diagonal(counts, axis1=-2, axis2=-1), counts.sum(axis=-1), counts.sum(axis=-2)
+
+
+def _rows_if_even(answers: Answers) -> float:
+    """Where every class counts the same, a score is only as sure as its rarest classes allow."""
+    counts = np.unique(answers.true, return_counts=True)[1]
+    return float(len(counts) ** 2 / (1 / counts).sum())
 
 
 @metrics.register("accuracy")
@@ -84,9 +114,14 @@ class Mcc(ShareMetric):
         correct, true, predicted = _margins(counts)
         total = true.sum(axis=-1)
         covariance = correct.sum(axis=-1) * total - (true * predicted).sum(axis=-1)
-        true_spread = total**2 - (true**2).sum(axis=-1)
-        predicted_spread = total**2 - (predicted**2).sum(axis=-1)
+        # In this form, weighted counts give exactly 0 for a single class.
+        true_spread, predicted_spread = (
+            (own * (own.sum(axis=-1, keepdims=True) - own)).sum(axis=-1) for own in (true, predicted)
+        )
         return np.where(true_spread > 0, _ratio(covariance, np.sqrt(true_spread * predicted_spread), 0.0), np.nan)
+
+    def observations(self, answers: Answers) -> float:
+        return _rows_if_even(answers)
 
 
 def class_scores(counts: Counts, quantity: str) -> np.ndarray:
@@ -107,6 +142,9 @@ class MacroAverage(ShareMetric):
     def weigh(self, true_rows: np.ndarray) -> np.ndarray:
         return np.sign(true_rows)
 
+    def observations(self, answers: Answers) -> float:
+        return _rows_if_even(answers)
+
 
 class WeightedAverage(MacroAverage):
     def weigh(self, true_rows: np.ndarray) -> np.ndarray:
@@ -119,6 +157,9 @@ class OfPositiveClass(ShareMetric):
 
     def of_counts(self, counts: Counts, positive: int | None) -> np.ndarray:
         return class_scores(counts, self.quantity)[..., positive]
+
+    def observations(self, answers: Answers) -> float:
+        return float((answers.true == answers.positive).sum())
 
 
 @metrics.register("precision")
@@ -205,6 +246,9 @@ class Specificity(ShareMetric):
         negatives = true.sum(axis=-1) - true[..., positive]
         return 1 - _ratio((predicted - correct)[..., positive], negatives, np.nan)
 
+    def observations(self, answers: Answers) -> float:
+        return float((answers.true != answers.positive).sum())
+
 
 @metrics.register("roc_auc")
 class RocAuc(Metric):
@@ -213,20 +257,31 @@ class RocAuc(Metric):
     higher_is_better = True
     bounds = (0.0, 1.0)
     uses_positive = True
+    takes_weights = True
 
     def score(self, answers: Answers) -> float:
         scores = np.eye(answers.n_classes)[answers.predicted] if answers.scores is None else answers.scores
         classes = np.unique(answers.true) if answers.positive is None else [answers.positive]
-        return float(np.mean([_area(answers.true == label, scores[:, label]) for label in classes]))
+        weights = np.ones(len(scores)) if answers.weights is None else answers.weights
+        return float(np.mean([_area(answers.true == label, scores[:, label], weights) for label in classes]))
+
+    def by_chance(self, answers: Answers) -> float:
+        return 0.5
+
+    def observations(self, answers: Answers) -> float:
+        return _rows_if_even(answers)
 
 
-def _area(is_positive: Mask, scores: Vector) -> float:
+def _area(is_positive: Mask, scores: Vector, weights: Vector) -> float:
     """The chance that a positive row outscores a negative one, with ties counting half."""
-    positives, negatives = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
-    if len(positives) == 0 or len(negatives) == 0:
+    if is_positive.all() or not is_positive.any():
         return np.nan
-    below, not_above = (
-        np.searchsorted(negatives, positives),
-        np.searchsorted(negatives, positives, side="right"),
-    )
-    return float((below + not_above).mean() / 2 / len(negatives))
+    beaten = share_below(scores, weights * ~is_positive)
+    return float(np.clip(np.average(beaten[is_positive], weights=weights[is_positive]), 0, 1))
+
+
+def share_below(scores: Vector, weights: Vector) -> Vector:
+    """For each score, the share of all the weight that lies below it, with ties counting half."""
+    places = np.unique(scores, return_inverse=True)[1]
+    tied = np.bincount(places, weights)
+    return ((tied.cumsum() - tied / 2) / tied.sum())[places]

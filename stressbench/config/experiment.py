@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
 from stressbench.components.labelling import label_by_name
 from stressbench.components.metrics import Metric, metrics
@@ -64,6 +64,8 @@ class Reproduction(Settings):
     """Whose figures `published` holds, as in `Ding et al. 2023`."""
     stand_in: bool = False
     """The paper's own data are not to be had, so no score here confirms or refutes it."""
+    margin: PositiveFloat = 0.05
+    """A figure is reproduced only if our whole interval lies within this of it. Otherwise it is inconclusive."""
     strict_split: Name | None = None
     """The split to show beside the paper's. By default, the first that is neither leaky nor the paper's."""
     strict_models: dict[Name, Name] = {}

@@ -1,7 +1,6 @@
 """A dataset as the rest of stressbench sees it: numbers, with every column's role settled."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,16 +9,14 @@ import pandas as pd
 
 from stressbench.arrays import Labels, Mask, Vector
 from stressbench.cache import digest
+from stressbench.datasets import context
 from stressbench.settings import Cell
 from stressbench.tables.coded import Coded, as_plain_text
 from stressbench.tables.columns import Column
+from stressbench.tables.copies import EqualRows
 from stressbench.tables.raw import About
 from stressbench.targets.target import Target
 
-# Below this, no split can keep copies together and still leave each fold something to learn from.
-FEWEST_DISTINCT_ROWS = 10
-# Up to this, a table may simply hold every answer that a few questions allow.
-MOST_ANSWER_PATTERNS = 100
 # So many rows are enough to know a column again.
 TELLING_ROWS = 1000
 
@@ -35,6 +32,13 @@ class Dataset:
     window: float | None = None  # the seconds of signal behind each row, where known
     visits: Coded | None = None  # a subject's separate recordings; `time` starts again in each
     cohorts: Coded | None = None  # the datasets that were combined
+    covariates: tuple[Column, ...] = ()  # never features
+    likely_sites: tuple[Column, ...] = ()  # columns that look like covariates, and were not named as such
+    dates: tuple[Column, ...] = ()  # each column of dates or times of day, as seconds since a midnight
+    quality_measures: tuple[Column, ...] = ()
+    order: Vector | None = None  # each row's place in an order that `time` does not give, and that makes rows alike
+    reach: int = 0  # how many rows apart two rows are still alike
+    independent_rows: bool = False  # the user says so
     given_test: Mask | None = None  # the rows that came from a separate test file
     one_row_per_person: bool = False  # a unique id says so
     computed: bool = False  # stressbench made the features itself, and left missing values empty
@@ -43,6 +47,9 @@ class Dataset:
     notes: tuple[str, ...] = ()
     test_data_used: tuple[str, ...] = ()  # steps that the config asked for, and that look at test rows
     details: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # further tables for the run folder
+    #: The rows between the labelled ones, which smoothing passes over too. They are read only where a model smooths.
+    read_unlabelled: "Callable[[], Dataset | None] | None" = None
+    unlabelled: "Dataset | None" = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -87,27 +94,38 @@ class Dataset:
         return digest(self.rows_fingerprint, self.time, columns, self.positive, self.window, self.one_row_per_person)
 
     @cached_property
+    def equal_rows(self) -> EqualRows:
+        return EqualRows(self.columns)
+
+    @property
     def patterns(self) -> Labels:
         """A number for each row, shared by the rows that have exactly the same features."""
-        # Adding zero makes -0.0 and 0.0 the same bytes.
-        table = pd.DataFrame({column.name: column.values + 0.0 for column in self.columns}, copy=False)
-        return pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
+        return self.equal_rows.patterns
+
+    @property
+    def timeline(self) -> Vector | None:
+        """What blocks of time are cut from."""
+        return self.time if self.order is None else self.order
+
+    @cached_property
+    def clocks(self) -> list[Column]:
+        return context.clocks(self)
+
+    @cached_property
+    def quality(self) -> list[Column]:
+        return context.quality(self)
+
+    @property
+    def has_one_row_each(self) -> bool:
+        """Whether an id says that every row is another person."""
+        return len(self.subjects.names) == len(self) if self.subjects else self.one_row_per_person
 
     @cached_property
     def has_copies(self) -> bool:
         """Whether equal rows count as copies of one record, and not as people who answered alike."""
-        return not self.one_row_per_person and self.may_hold_copies
-
-    @cached_property
-    def may_hold_copies(self) -> bool:
-        """Whether some rows are equal, although the columns allow many more rows than the table has."""
-        distinct = int(self.patterns.max()) + 1
-        if distinct == len(self) or distinct < FEWEST_DISTINCT_ROWS:
+        if self.independent_rows:
             return False
-        if distinct > MOST_ANSWER_PATTERNS:
-            return True
-        possible = math.prod(len(np.unique(column.values)) for column in self.columns)
-        return 2 * distinct < possible
+        return self.equal_rows.exceed_chance if self.has_one_row_each else self.equal_rows.may_be_copies
 
     def to_frame(self) -> pd.DataFrame:
         """The subject, the time, the label and the features, in the user's own words."""
@@ -117,11 +135,10 @@ class Dataset:
                 table[role] = coded.column()
         if self.time is not None:
             table["time"] = self.time
+        if self.computed:
+            table |= {own.name: pd.to_datetime(own.values, unit="s") for own in self.dates}
         table[self.target.name] = self.target.decode(self.labels)
+        table |= {own.name: own.written() for own in self.covariates if own.name not in table}
         for column in self.columns:
-            name = f"{column.name}_feature" if column.name in table else column.name
-            table[name] = column.values
-            if column.categories is not None:
-                codes = np.nan_to_num(column.values, nan=-1).astype(int)
-                table[name] = pd.Categorical.from_codes(codes, column.categories)
+            table[f"{column.name}_feature" if column.name in table else column.name] = column.written()
         return as_plain_text(pd.DataFrame(table, copy=False))

@@ -3,8 +3,10 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from pydantic import NonNegativeFloat
 
@@ -21,6 +23,8 @@ from stressbench.signals.recording import Recording, Windows
 from stressbench.tables.raw import About, RawTable
 
 TARGET = "label"
+TIMESTAMP = "timestamp"
+LONGEST_SESSION_S = 4 * 3600
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class _Read(NamedTuple):
     """What one visit gives."""
 
     rows: pd.DataFrame
+    unlabelled: pd.DataFrame  # the windows outside the phases
+    started: datetime | None
     quality: dict[str, Any]
     units: dict[str, str]
     unused_columns: tuple[str, ...]
@@ -58,6 +64,8 @@ class RecordedSource(Pipeline, Source):
         study = self.study()
         parts = for_each(lambda visit: self._read_visit(visit, study, cache), study.visits)
         frame = pd.concat([part.rows for part in parts], ignore_index=True)
+        if (dates := _dates(parts, study.timezone)) is not None:
+            frame = pd.concat([frame, dates.rename(TIMESTAMP)], axis=1)
         quality = pd.DataFrame([part.quality for part in parts])
         unused = unused_notes((name for part in parts for name in part.unused_columns), "the recordings")
         if frame.empty:
@@ -84,6 +92,7 @@ class RecordedSource(Pipeline, Source):
             units={name: unit for part in parts for name, unit in part.units.items()},
             test_data_used=tuple(steps),
             details={"quality": quality},
+            unlabelled=lambda: pd.concat([part.unlabelled for part in parts]),
         )
 
     def _read_visit(self, visit: Visit, study: Study, cache: Cache) -> _Read:
@@ -97,15 +106,14 @@ class RecordedSource(Pipeline, Source):
         except UserError as error:
             raise UserError(f"{visit.who}: {error}", error.at) from None
         phase = phase_of(Windows(features.index.to_numpy(), self.window), phases, self.trim)
-        features = features[phase >= 0]
+        unlabelled, features = features[phase < 0].copy().reset_index().assign(**visit.columns), features[phase >= 0]
         labels = pd.Series([own.label for own in phases]).array.take(phase[phase >= 0])
         roles = pd.DataFrame({**visit.columns, "time": features.index, TARGET: labels})
         rows = pd.concat([roles, features.reset_index(drop=True)], axis=1)
         added = features.columns.difference(measured.features.columns)
         units = measured.units | dict.fromkeys(added, self.normalise.unit if self.normalise else "")
-        return _Read(
-            rows, visit.columns | self._quality(measured, phases, features.index), units, recording.unused_columns
-        )
+        quality = visit.columns | self._quality(measured, phases, features.index)
+        return _Read(rows, unlabelled, recording.started, quality, units, recording.unused_columns)
 
     def _quality(self, measured: Measured, phases: Sequence[Phase[float]], kept: pd.Index) -> dict[str, Any]:
         duration, ends = measured.recording.duration, measured.features.index.to_numpy()
@@ -131,6 +139,19 @@ class RecordedCatalogue(RecordedSource, CatalogueSource):
     def detected_class(self) -> Cell | None:
         is_stress_or_not = self.classes is not None and len(self.classes) == 2 and "stress" in self.classes
         return "stress" if self.positive is None and is_stress_or_not else self.positive
+
+
+def _dates(parts: Sequence[_Read], zone: str | None) -> pd.Series | None:
+    """Each row's local time. It adds nothing to the elapsed time where every recording is short and has every label."""
+    labelled = [part for part in parts if len(part.rows)]
+    starts = [pd.Timestamp(part.started) for part in labelled if part.started]
+    are_alike = len({frozenset(part.rows[TARGET]) for part in labelled}) < 2
+    are_short = all(np.ptp(part.rows["time"]) < LONGEST_SESSION_S for part in labelled)
+    if len(starts) < len(labelled) or (are_alike and are_short):
+        return None
+    local = [(start.tz_convert(zone) if start.tz else start).tz_localize(None) for start in starts]
+    moments = [start + pd.to_timedelta(part.rows["time"], "s") for start, part in zip(local, labelled, strict=True)]
+    return pd.concat(moments, ignore_index=True)
 
 
 def _losses(quality: pd.DataFrame, visits: Sequence[Visit]) -> list[str]:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,18 +11,28 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
 
-from stressbench.arrays import Vector
 from stressbench.cache import Cache, derive_seed, digest
+from stressbench.datasets.assembling import (
+    quality_names,
+    read_dates,
+    read_role,
+    read_time,
+    unlabelled_rows,
+    with_likely_sites,
+    with_restarts,
+)
 from stressbench.datasets.dataset import Dataset
-from stressbench.errors import UserError, under
+from stressbench.datasets.people import with_people
+from stressbench.datasets.structure.doubts import ask_about_roles
+from stressbench.datasets.structure.order import with_order
+from stressbench.errors import UserError, listed, under
 from stressbench.registry import Component, Registry
-from stressbench.settings import Cell, Name, OneOrMore
+from stressbench.settings import Cell, ConfigPath, Name, OneOrMore
 from stressbench.tables import cells, roles
-from stressbench.tables.coded import Coded
-from stressbench.tables.features import by_column, read_features
+from stressbench.tables.decoders import Categories, Numbers
+from stressbench.tables.features import by_column, read_covariate, read_features
 from stressbench.tables.names import find, matching, plain
 from stressbench.tables.raw import RawTable
-from stressbench.tables.times import read_times
 from stressbench.targets import labels
 
 if TYPE_CHECKING:
@@ -37,6 +48,12 @@ class Source(Component):
     """The columns to learn from, as names or patterns such as `eda_*`. By default, all without a role."""
     drop: OneOrMore[Name] = []
     """Columns to leave out, as names or patterns."""
+    covariates: OneOrMore[Name] | None = None
+    """Columns such as site or sex: never features, but a baseline. Write `[]` to stop the search for sites."""
+    people: ConfigPath | None = None
+    """A table with a row for each subject. Its columns become covariates."""
+    quality: OneOrMore[Name] | None = None
+    """The columns that measure signal quality, for `quality_only`. By default, those named like it."""
     classes: dict[Name, OneOrMore[Cell]] | None = None
     """Merge labels into these classes. Rows with other labels are left out."""
     positive: Cell | None = None
@@ -62,6 +79,10 @@ class Source(Component):
         """The user's own files that this reads."""
         return []
 
+    def inputs(self) -> list[Path]:
+        """`paths`, and the tables of people."""
+        return [*self.paths(), *(part.people for part in self.walk() if isinstance(part, Source) and part.people)]
+
     def pipelines(self) -> list["Pipeline"]:
         """How raw recordings become its rows, so that an exported model can take them too."""
         return []
@@ -74,24 +95,48 @@ class Source(Component):
         """The `positive` class, which a type of dataset may know without being told."""
         return self.positive
 
-    def load(self, seed: int = 0, fresh: bool = False) -> Dataset:
-        table = self._filter(self.read(Cache("features", fresh)), seed)
-        roles.require_subject(table)
+    def load(self, seed: int = 0, fresh: bool = False, groups: Sequence[str] = ()) -> Dataset:
+        """`groups` are the columns that splits go by. They are covariates, whether or not the config says so."""
+        whole = self.blank_missing(self._with_covariates(self.read(Cache("features", fresh)), groups))
+        table = self._filter(whole, seed)
+        dataset = self._assemble(table)
+        confirmed = {own.name for own in dataset.columns if plain(own.name) in map(plain, self.features or ())}
+        if not table.computed:
+            ask_about_roles(table, dataset, confirmed)
+            if not table.independent_rows:
+                dataset = with_order(with_restarts(dataset))
+            if self.covariates != []:
+                dataset = with_likely_sites(dataset, table, *self._may_be_sites(table, dataset, confirmed))
+
+        def read_unlabelled() -> Dataset | None:
+            others = self._by_values(whole).frame.drop(table.frame.index)
+            return unlabelled_rows(dataset, table, pd.concat([others, whole.unlabelled()]))
+
+        return replace(dataset, read_unlabelled=read_unlabelled)
+
+    def _assemble(self, table: RawTable) -> Dataset:
         target, coded = labels.read_classes(table, self.detected_class())
-        subjects = _read_subjects(table)
-        features = read_features(table, subjects, self._wanted(table), self.drop, self.ordinal)
+        subjects = read_role(table, table.subject, "subject")
+        features = read_features(table, self._wanted(table), self.drop, self.ordinal)
+        dropped = matching(self.drop, list(table.frame))
+        with under("quality"):
+            quality = quality_names(table) if self.quality is None else matching(self.quality, list(table.frame))
         return Dataset(
             about=table.about,
             columns=tuple(features.columns),
             target=target,
             labels=coded,
             subjects=subjects,
-            time=_read_time(table, subjects),
+            time=read_time(table, subjects),
             window=table.window,
-            visits=cells.as_coded(table.frame[table.visit]) if table.visit else None,
-            cohorts=cells.as_coded(table.frame[table.cohort]) if table.cohort else None,
+            visits=read_role(table, table.visit, "visit"),
+            cohorts=read_role(table, table.cohort, "dataset"),
+            covariates=tuple(read_covariate(table, name, self.ordinal) for name in table.covariates),
+            dates=read_dates(table, {table.target, table.subject, *dropped, *(own.name for own in features.columns)}),
+            quality_measures=tuple(read_covariate(table, name, self.ordinal) for name in quality),
+            independent_rows=table.independent_rows,
             given_test=None if table.given_test is None else table.given_test[table.frame.index],
-            one_row_per_person=subjects is None and roles.has_unique_person_id(table),
+            one_row_per_person=subjects is None and roles.has_unique_person_id(table.frame.drop(columns=table.target)),
             computed=table.computed,
             source_hash=_source_hash(table),
             left_out=features.left_out,
@@ -100,13 +145,39 @@ class Source(Component):
             details=table.details,
         )
 
+    def _with_covariates(self, table: RawTable, groups: Sequence[str]) -> RawTable:
+        if self.people:
+            with under("people"):
+                table = with_people(table, self.people, set(map(plain, self.exclude_subjects)))
+        with under("covariates"):
+            named = matching(self.covariates or (), list(table.frame))
+            named += [name for name in table.frame if plain(name) in map(plain, groups)]
+            if taken := {table.target, table.subject} & set(named):
+                raise UserError(f"{listed(taken)} is the target or the subject already. Remove it.")
+        dropped = [name for name in table.covariates if any(fnmatchcase(plain(name), plain(own)) for own in self.drop)]
+        return replace(
+            table, covariates=tuple(name for name in dict.fromkeys([*table.covariates, *named]) if name not in dropped)
+        )
+
+    def _may_be_sites(self, table: RawTable, dataset: Dataset, confirmed: set[str]) -> tuple[list[str], list[str]]:
+        """The unconfirmed features, and the unused columns: a site that is left out still shapes the features."""
+        features = {column.choice_of or column.name: column for column in dataset.columns}
+        settled = {table.target, table.subject, table.time, table.visit, *table.covariates, *table.left_out, *features}
+        others = [] if self.covariates else [name for name in table.frame if name not in settled]
+        is_open = {
+            name: isinstance(own.decoder, Numbers | Categories) and name not in confirmed
+            for name, own in features.items()
+        }
+        return [name for name in features if is_open[name]], others
+
     def _wanted(self, table: RawTable) -> list[str] | None:
         if not table.computed:
             return self.features
         # Naming a column in full spares it the search for clocks, which would stop at a drifting temperature.
-        with_role = (table.target, table.subject, table.time, table.visit, table.cohort)
+        with_role = (table.target, table.subject, table.time, table.visit, table.cohort, *table.covariates)
+        numbers = [name for name, own in table.frame.dtypes.items() if name not in with_role and own.kind != "M"]
         with under("features"):
-            return matching(self.features or ["*"], [name for name in table.frame if name not in with_role])
+            return matching(self.features or ["*"], numbers)
 
     def blank_missing(self, table: RawTable) -> RawTable:
         """Empty the cells that `missing_values` lists."""
@@ -117,9 +188,18 @@ class Source(Component):
         return replace(table, frame=table.frame.assign(**blanked))
 
     def _filter(self, table: RawTable, seed: int) -> RawTable:
-        table = self.blank_missing(table)
         excluded = self._excluded(table)
         table = labels.merge_classes(table, self.classes) if self.classes else labels.drop_unlabelled(table)
+        table = self._by_values(table)
+        table = table.keep(~table.frame.index.isin(excluded), "of the excluded subjects")
+        if table.frame.empty:
+            raise UserError(f"{table.about.name} has no labelled rows left. Check `target` and the filters.")
+        if self.sample:
+            ranks = np.random.default_rng(derive_seed(seed, "sample")).permutation(len(table.frame))
+            table = table.keep(ranks < self.sample, "to draw the sample")
+        return table
+
+    def _by_values(self, table: RawTable) -> RawTable:
         for name, values in self.where.items():
             column = table.frame[table.column(name, "where", name)]
             with under("where", name):
@@ -127,12 +207,6 @@ class Source(Component):
         with under("complete"):
             for name in matching(self.complete, list(table.frame)):
                 table = table.keep(~cells.is_among(table.frame[name], cells.MISSING_MARKERS), f"that lack {name!r}")
-        table = table.keep(~table.frame.index.isin(excluded), "of the excluded subjects")
-        if table.frame.empty:
-            raise UserError(f"{table.about.name} has no labelled rows left. Check `target` and the filters.")
-        if self.sample:
-            ranks = np.random.default_rng(derive_seed(seed, "sample")).permutation(len(table.frame))
-            table = table.keep(ranks < self.sample, "to draw the sample")
         return table
 
     def _excluded(self, table: RawTable) -> pd.Index:
@@ -160,30 +234,3 @@ def _holds(column: pd.Series, values: list[Cell], kind: str, rowless: Sequence[C
 def _source_hash(table: RawTable) -> str:
     """A table is known by a sample of its rows. Computed features vary with the config, so their study is named."""
     return digest(table.about.name if table.computed else table.frame.iloc[:: 1 + len(table.frame) // 100].to_csv())
-
-
-def _read_subjects(table: RawTable) -> Coded | None:
-    if table.subject is None:
-        return None
-    column = table.frame[table.subject]
-    subjects = cells.as_coded(column)
-    if (subjects.codes < 0).any():
-        raise UserError(
-            f"{table.place(column.index[subjects.codes.argmin()])}: column {table.subject!r} is empty, "
-            "so the row belongs to no one. Fill in the subject on every row."
-        )
-    return subjects
-
-
-def _read_time(table: RawTable, subjects: Coded | None) -> Vector | None:
-    if table.time is None:
-        return None
-    column = table.frame[table.time]
-    seconds, origin = read_times(column, table.place, relative=True)
-    people = subjects.codes if subjects else np.zeros(len(seconds), dtype=np.intp)
-    starts, ends = pd.Series(seconds).groupby(people).agg(["min", "max"]).to_numpy().T
-    runs_on = not table.computed and np.ptp(starts) > np.median(ends - starts) > 0
-    # On a clock that runs on from person to person, what a protocol gives away is the time since each one's start.
-    if runs_on or origin is not None or cells.holds_times(column):
-        return seconds - starts[people]
-    return seconds

@@ -67,6 +67,7 @@ class Smoothing(Record):
     seconds: float
     time: str  # the column
     series: list[str]  # the columns that tell people and visits apart
+    subject_pattern: str | None = None  # where the subject is a part of the first of those
 
 
 class Windowing(Record):
@@ -74,6 +75,7 @@ class Windowing(Record):
 
     settings: dict[str, Any]  # by their keys in a config
     first_band_powers: bool = False  # the model learnt from HRV band powers as format 1 computed them
+    code_hash: str | None = None  # of the plug-ins that computed its features
 
 
 class CardScore(Record):

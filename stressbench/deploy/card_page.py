@@ -45,7 +45,7 @@ def _headline_sentences(card: Card) -> list[str]:
         if headline.new_people
         else f"On held-out rows {scored} Its run did not hold out known people."
     )
-    return [first, headline.conclusion, *(f"Not checked: {what}" for what in headline.unchecked)]
+    return [first, *headline.adjustments, headline.conclusion, *(f"Not checked: {what}" for what in headline.unchecked)]
 
 
 def _check_sentence(card: Card) -> str:

@@ -21,6 +21,7 @@ from stressbench.recordings.pipeline import OwnFilesPipeline
 from stressbench.runs.run import Run
 from stressbench.tables.columns import Column
 from stressbench.tables.names import plain
+from stressbench.tables.patterns import SubjectPart
 
 
 def describe_model(run: Run, plan: Plan, label: str, fit: Refit) -> Card:
@@ -74,7 +75,10 @@ def _scores(run: Run, label: str, headlines: Mapping[str, Headline]) -> Iterator
 
 def _windowings(source: Source) -> list[Windowing]:
     keys = set(OwnFilesPipeline.model_fields)
-    found = [Windowing(settings=pipeline.model_dump(mode="json", include=keys)) for pipeline in source.pipelines()]
+    found = [
+        Windowing(settings=pipeline.model_dump(mode="json", include=keys), code_hash=pipeline.plug_in_code())
+        for pipeline in source.pipelines()
+    ]
     return [windowing for position, windowing in enumerate(found) if windowing not in found[:position]]
 
 
@@ -114,9 +118,10 @@ def _missing_values(column: str, source: Source) -> list[str]:
 def _smoothing(seconds: float, source: Source, dataset: Dataset) -> Smoothing | None:
     if not seconds:
         return None
-    time, subject = (source.time, source.subject) if isinstance(source, TableSource) else ("time", "subject")
-    series = ([subject] if dataset.subjects else []) + (["visit"] if dataset.visits else [])
-    return Smoothing(seconds=seconds, time=time, series=series)
+    roles: dict[str, Any] = {"time": "time", "subject": "subject", "visit": "visit" if dataset.visits else None}
+    time, subject, visit = (getattr(source, role) if isinstance(source, TableSource) else roles[role] for role in roles)
+    subject, pattern = (subject.column, subject.pattern) if isinstance(subject, SubjectPart) else (subject, None)
+    return Smoothing(seconds=seconds, time=time, series=list(filter(None, [subject, visit])), subject_pattern=pattern)
 
 
 def _training(run: Run, dataset: Dataset) -> Training:

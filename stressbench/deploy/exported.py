@@ -22,9 +22,10 @@ from stressbench.settings import describe
 from stressbench.tables import cells
 from stressbench.tables.coded import as_plain_text
 from stressbench.tables.datetimes import Place
+from stressbench.tables.patterns import SubjectPart
 from stressbench.tables.reading import read_table, tidy
 from stressbench.tables.text import require_file
-from stressbench.tables.times import read_times
+from stressbench.tables.times import read_times, restarts
 
 log = logging.getLogger(__name__)
 
@@ -138,11 +139,14 @@ def _pipeline(windowing: Windowing) -> Pipeline:
 
         kind = FirstPipeline
     try:
-        return kind.model_validate(windowing.settings)
+        pipeline = kind.model_validate(windowing.settings)
     except ValidationError as error:
         raise UserError(
             f"{describe(error, windowing.settings)[0][1]} Install the plug-in that it was trained with."
         ) from None
+    if windowing.code_hash not in (None, pipeline.plug_in_code()):
+        log.warning("A plug-in that computes its features has changed since training. If they differ, train it again.")
+    return pipeline
 
 
 def _refuse_c(path: Path) -> None:
@@ -166,11 +170,14 @@ def _clocks(
         column = column_named(name, frame)
         if column is None:
             raise UserError(f"{origin} lacks {name!r}. {why}, so add that column, even for one person.")
+        if smoothing.subject_pattern and name == smoothing.series[0]:
+            column = SubjectPart(column=name, pattern=smoothing.subject_pattern).extract(column, place)
         coded = cells.as_coded(column)
         if (coded.codes < 0).any():
             raise UserError(f"{place(frame.index[coded.codes.argmin()])}: {name!r} is empty. {why}, so fill it in.")
         series = series * len(coded.names) + coded.codes
-    return time, series
+    visits = restarts(time, series)
+    return time, series if visits is None else series * (visits.max() + 1) + visits
 
 
 def _joined(given: pd.DataFrame, said: pd.DataFrame) -> pd.DataFrame:

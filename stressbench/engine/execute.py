@@ -132,11 +132,14 @@ class Executor:
         inputs, (fold, inner, model) = self.inputs, request
         if id(model) not in self._model_keys:
             steps = [model.preprocess.model_dump(), model.selector and model.selector.dump(), model.smooth]
-            columns = [column.name for column in model.columns(inputs.dataset)]
+            # A baseline's columns, and the rows that smoothing passes over, are not in the dataset's fingerprint.
+            columns = [column.fingerprint for column in model.columns(inputs.dataset)]
+            columns += [own.fingerprint for own in [inputs.dataset.unlabelled] if own and model.smooth]
+            columns += [digest(inputs.dataset.series)] if model.smooth else []
             shared = [code_digest("."), model.outside_code(), inputs.dataset.fingerprint, inputs.seed]
             self._model_keys[id(model)] = digest(shared, model.identity, steps, columns)
         if inner is None:
             scoring = [self._training_key]
         else:
             scoring = [self._tuning_key, f"inner fold {inner} of {inputs.inner_folds}"]
-        return digest([self._model_keys[id(model)], fold.fingerprint, fold.unit, scoring])
+        return digest([self._model_keys[id(model)], fold.fingerprint, fold.unit, fold.by, scoring])

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from stressbench.components.models import Prediction
-from stressbench.components.splits.folds import Fold
+from stressbench.components.splits.folds import Fold, safe_unit
 from stressbench.datasets.dataset import Dataset
 from stressbench.engine.execute import Fit
 from stressbench.engine.manifest import Manifest
 from stressbench.engine.plan import Plan
-from stressbench.engine.results import Results
+from stressbench.engine.results import COPIES, TIMELINE, Results
 from stressbench.engine.step_cache import StepTime
 
 PLACE = ["model", "split", "repeat", "fold"]
@@ -58,12 +58,14 @@ def gather(plan: Plan, manifest: Manifest, fits: Mapping[tuple[str, Fold], Fit])
             details[name].append(pd.DataFrame(entry.place | dict(table.items())))
     tables = {**plan.dataset.details, **{name: pd.concat(parts, ignore_index=True) for name, parts in details.items()}}
     dataset = plan.dataset
-    # Where nothing else says which rows belong together, intervals and tests need to know the copies.
-    if not dataset.subjects and dataset.time is None and dataset.has_copies:
-        tables["copies"] = pd.DataFrame({"pattern": dataset.patterns})
+    # Where no subjects say which rows belong together, intervals and tests need to know it from these.
+    if safe_unit(dataset) == "copies":
+        tables[COPIES] = pd.DataFrame({"pattern": dataset.patterns})
+    if not dataset.subjects and dataset.order is not None:
+        tables[TIMELINE] = pd.DataFrame({"position": dataset.order})
     warnings = sorted({f"{entry.model}: {warning}" for entry in entries for warning in _warnings(entry.fit)})
     folds = pd.DataFrame([_fold_row(plan, entry, users) for entry in entries])
-    return Results(manifest.ended(failures, warnings), folds, _predictions(dataset, entries), tables)
+    return Results(manifest.ended(failures, warnings), folds, _predictions(dataset, manifest, entries), tables)
 
 
 def _fold_row(plan: Plan, entry: _Entry, users: Counter[StepTime]) -> dict[str, Any]:
@@ -117,7 +119,7 @@ def _warnings(fit: Fit) -> Iterator[str]:
         yield f"the search skipped candidates that failed. {fit.search.errors[0]}"
 
 
-def _predictions(dataset: Dataset, entries: list[_Entry]) -> pd.DataFrame:
+def _predictions(dataset: Dataset, manifest: Manifest, entries: list[_Entry]) -> pd.DataFrame:
     rows = np.concatenate([entry.fold.test for entry in entries])
     places = pd.DataFrame([entry.place for entry in entries]).astype({"model": "category", "split": "category"})
     sizes = [len(entry.fold.test) for entry in entries]
@@ -131,4 +133,5 @@ def _predictions(dataset: Dataset, entries: list[_Entry]) -> pd.DataFrame:
         table["visit"] = dataset.visits.take(rows).column()
     if dataset.time is not None:
         table["time"] = dataset.time[rows]
+    said |= {manifest.dataset.covariates[own.name]: own.written()[rows] for own in dataset.covariates}
     return pd.DataFrame(table | said, copy=False)

@@ -43,6 +43,7 @@ class DatasetRecord(Record):
     left_out: dict[str, str]
     notes: list[str]
     units: dict[str, str] = {}  # of the features that stressbench computed
+    covariates: dict[str, str] = {}  # each one's column among the predictions
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
@@ -64,6 +65,7 @@ class DatasetRecord(Record):
             left_out=dict(dataset.left_out),
             notes=list(dataset.notes),
             units={column.name: column.unit for column in dataset.columns if column.unit},
+            covariates={own.name: _beside_predictions(own.name) for own in dataset.covariates},
         )
 
 
@@ -76,6 +78,7 @@ class VariantRecord(Record):
 class ModelRecord(VariantRecord):
     baseline: str  # what it does, where it is one
     code_hash: str | None  # of the plug-ins that it runs; None where that was not recorded
+    reads: list[str] = []  # a baseline's columns
 
 
 class SplitRecord(VariantRecord):
@@ -83,6 +86,7 @@ class SplitRecord(VariantRecord):
     unit: Unit
     folds_hash: str
     folds_are_samples: bool
+    by: str | None = None  # the covariate whose groups it keeps whole
 
 
 #: A component as a config writes it.
@@ -149,6 +153,7 @@ class Manifest(Record):
             models={
                 label: ModelRecord(
                     baseline=model.baseline,
+                    reads=[own.name for own in model.columns(plan.dataset)] if model.baseline else [],
                     code_hash=model.outside_code(),
                     type=model.type,
                     origin=swept[label].origin if label in swept else label,
@@ -164,6 +169,7 @@ class Manifest(Record):
                     origin=variant.origin,
                     sweep=variant.point,
                     unit=plan.splits[label][0].unit,
+                    by=plan.splits[label][0].by,
                     folds_hash=digest([fold.fingerprint for fold in plan.splits[label]]),
                 )
                 for label, variant in experiment.split_variants.items()
@@ -201,6 +207,11 @@ class Manifest(Record):
         return self.model_copy(
             update={"status": "finished", "finished": now(), "problems": problems, "warnings": warnings}
         )
+
+
+def _beside_predictions(covariate: str) -> str:
+    taken = ("model", "split", "repeat", "fold", "row", "subject", "true", "predicted", "visit", "time")
+    return f"covariate_{covariate}" if covariate in taken or covariate.startswith(("p_", "margin_")) else covariate
 
 
 def now() -> datetime:

@@ -8,12 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from stressbench.components.models import Model
-from stressbench.components.models.baselines import baselines
+from stressbench.components.models.baselines import with_baselines
 from stressbench.components.splits import Split
-from stressbench.components.splits.folds import UNIT_NOUNS, Fold
+from stressbench.components.splits.folds import UNIT_NOUNS, Fold, grouped_by, keeping_people_whole
 from stressbench.config.experiment import Experiment
 from stressbench.datasets.dataset import Dataset
-from stressbench.errors import UserError, listed, under
+from stressbench.errors import UserError, listed, under, unknown
+from stressbench.tables.names import plain
 
 log = logging.getLogger(__name__)
 
@@ -50,13 +51,20 @@ class Plan:
 
 
 def make_plan(experiment: Experiment, fresh: bool = False) -> Plan:
+    groups = list(filter(None, (variant.component.covariate for variant in experiment.split_variants.values())))
     with under("dataset"):
-        dataset = experiment.dataset.load(experiment.seed, fresh)
+        dataset = experiment.dataset.load(experiment.seed, fresh, groups)
     experiment = experiment.with_metrics(dataset.target.default_metrics(dataset.labels))
+    smooths = any(own.smooth for variant in experiment.model_variants.values() for own in variant.component.candidates)
+    with under("dataset"):
+        unlabelled = (
+            dataset.read_unlabelled() if smooths and dataset.time is not None and dataset.read_unlabelled else None
+        )
+    dataset = replace(dataset, unlabelled=unlabelled, read_unlabelled=None)
     _check_metrics(experiment, dataset)
     _check_models(experiment, dataset)
     models = {label: variant.component for label, variant in experiment.model_variants.items()}
-    models |= {label: model for label, model in baselines(dataset).items() if label not in models}
+    models = with_baselines(models, dataset, experiment.metrics[0])
     splits = {}
     for label, variant in experiment.split_variants.items():
         with under("splits", variant.origin):
@@ -75,12 +83,21 @@ def make_plan(experiment: Experiment, fresh: bool = False) -> Plan:
 
 def make_folds(split: Split, dataset: Dataset, seed: int) -> list[Fold]:
     """The folds in order, and their rows too. A fold's repeat and number are its key in every table."""
-    folds = sorted(split.make(dataset, seed), key=lambda fold: (fold.repeat, fold.number))
+    made = _by_covariate(split, split.covariate, dataset, seed) if split.covariate else split.make(dataset, seed)
+    folds = sorted(made, key=lambda fold: (fold.repeat, fold.number))
     are_numbered = len({(fold.repeat, fold.number) for fold in folds}) == len(folds)
     return [
         replace(fold, test=np.sort(fold.test), number=fold.number if are_numbered else position)
         for position, fold in enumerate(folds)
     ]
+
+
+def _by_covariate(split: Split, written: str, dataset: Dataset, seed: int) -> list[Fold]:
+    name = next((own.name for own in dataset.covariates if plain(own.name) == plain(written)), None)
+    if name is None:
+        known = ["auto", "subject", "row", *(own.name for own in (*dataset.covariates, *dataset.columns))]
+        raise UserError(unknown("column to split by", written, known), ("by",))
+    return [keeping_people_whole(fold, dataset, name) for fold in split.make(grouped_by(dataset, name), seed)]
 
 
 def _check_metrics(experiment: Experiment, dataset: Dataset) -> None:

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
+
+import numpy as np
 
 from stressbench.arrays import Labels, Matrix, Rows, Vector
 from stressbench.cache import digest
@@ -53,6 +55,16 @@ class FoldContext:
         return self.fold.seed(self.dataset, self.base_seed)
 
     @cached_property
+    def passed_over(self) -> list[tuple[Dataset, Rows]]:
+        """The rows of the tested recordings that are neither scored nor trained on."""
+        dataset = self.dataset
+        # An inner fold's unused rows include the outer test rows.
+        parts = [] if self.is_inner else [(dataset, self.fold.unused)]
+        parts += [(dataset.unlabelled, np.arange(len(dataset.unlabelled)))] if dataset.unlabelled else []
+        tested = [(own, rows[np.isin(own.series[rows], dataset.series[self.fold.test])]) for own, rows in parts]
+        return [(own, rows) for own, rows in tested if len(rows)]
+
+    @cached_property
     def peers(self) -> dict[str, list[Model]]:
         """The models, and those inside them, by the preparation that they run on."""
         found: dict[str, list[Model]] = {}
@@ -76,7 +88,7 @@ class FoldWorkspace(Workspace):
 
     context: FoldContext
     owner: Model
-    scores_training_rows: bool = False
+    labelling: Literal["test", "training", "passed over"] = "test"  # the rows that `test` holds
 
     @property
     def features(self) -> Matrix:  # type: ignore[override]
@@ -92,10 +104,17 @@ class FoldWorkspace(Workspace):
 
     @property
     def test(self) -> Matrix:
-        rows = self.context.train if self.scores_training_rows else self.context.fold.test
-        return self.shared(
-            "test rows", lambda: _frozen(make_matrix(self.prepared.inputs, self._columns, rows)), "predict"
-        )
+        def prepare() -> Matrix:
+            context = self.context
+            rows = context.train if self.labelling == "training" else context.fold.test
+            parts = context.passed_over if self.labelling == "passed over" else [(context.dataset, rows)]
+            matrices = [
+                make_matrix(self.prepared.inputs, {own.name: own for own in self.owner.columns(part)}, kept)
+                for part, kept in parts
+            ]
+            return _frozen(np.concatenate(matrices) if len(matrices) > 1 else matrices[0])
+
+        return self.shared("test rows", prepare, "predict")
 
     @property
     def target(self) -> Target:
@@ -103,7 +122,7 @@ class FoldWorkspace(Workspace):
 
     @property
     def keeps_details(self) -> bool:
-        return not (self.context.is_inner or self.context.is_part_of_a_fit or self.scores_training_rows)
+        return self.labelling == "test" and not (self.context.is_inner or self.context.is_part_of_a_fit)
 
     @property
     def seed(self) -> int:
@@ -122,7 +141,7 @@ class FoldWorkspace(Workspace):
         return self.shared("prepared", self._prepare, "fit")
 
     def shared(self, key: Hashable, compute: Callable[[], T], phase: Stage, transient: bool = False) -> T:
-        rows = self.scores_training_rows if phase == "predict" else None
+        rows = self.labelling if phase == "predict" else None
         charged = "fit" if self.context.is_part_of_a_fit else phase
         return self.context.steps.get((self.context.fold, self._preparation, rows, key), compute, charged, transient)
 

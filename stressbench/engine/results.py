@@ -13,6 +13,9 @@ from stressbench.engine.manifest import Manifest
 from stressbench.tables.coded import Coded
 from stressbench.targets.answers import Answers
 
+#: Details with a line for each row of the dataset: which rows are copies, and their order where that matters.
+COPIES, TIMELINE = "copies", "timeline"
+
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
@@ -50,6 +53,14 @@ class Results:
         if table is None or split is None:
             return table
         return table[own] if (own := table["split"] == split).any() else None
+
+    def covariate(self, name: str) -> np.ndarray:
+        """Its value for each row of the dataset that was tested."""
+        table, column = self.prediction_table, self.manifest.dataset.covariates[name]
+        firsts = np.unique(table["row"].to_numpy(), return_index=True)[1]
+        values = np.full(self.manifest.dataset.n_rows, None)
+        values[table["row"].to_numpy()[firsts]] = table[column].iloc[firsts].to_numpy()
+        return values
 
     @cached_property
     def folds_of(self) -> dict[tuple[str, str], pd.DataFrame]:

@@ -8,16 +8,18 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from stressbench.arrays import Rows
-from stressbench.components.metrics import Answers, Metric
+from stressbench.components.metrics import Metric
 from stressbench.components.models import Model, Prediction
 from stressbench.components.smoothing import trailing_mean
 from stressbench.components.splits.folds import Fold
 from stressbench.datasets.dataset import Dataset
 from stressbench.engine.prepared_fold import FoldContext, FoldWorkspace
 from stressbench.engine.step_cache import Step, StepTime
+from stressbench.targets.answers import Answers
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,7 @@ class RunInputs:
 
     def inner_fold(self, fold: Fold, number: int) -> Fold:
         # The inner tasks of a fold follow each other, so remembering one fold is enough.
-        key = fold.fingerprint + fold.unit
+        key = f"{fold.fingerprint} {fold.unit} {fold.by}"
         dealt = self._last_dealt.get(key) or fold.inner(self.dataset, self.inner_folds, self.seed)
         self._last_dealt.clear()
         self._last_dealt[key] = dealt
@@ -132,13 +134,20 @@ def _predict(work: FoldWorkspace, rows: Rows) -> Prediction:
     prediction, dataset = work.predicted(work.owner), work.context.dataset
     if not work.owner.smooth or dataset.time is None:
         return prediction
-    time, series = dataset.time[rows], dataset.series[rows]
-    return dataset.target.smoothed(prediction, lambda values: trailing_mean(values, time, series, work.owner.smooth))
+    # A device does not know where phases end, so it also smooths over the rows that lie between the scored ones.
+    passed = work.context.passed_over if work.labelling == "test" else []
+    others = [replace(work, labelling="passed over").predicted(work.owner)] if passed else []
+    parts = [(dataset, rows), *passed]
+    time = np.concatenate([own.time[kept] for own, kept in parts if own.time is not None])
+    series = np.concatenate([own.series[kept] for own, kept in parts])
+    whole = Prediction.joined([prediction, *others])
+    smoothed = dataset.target.smoothed(whole, lambda values: trailing_mean(values, time, series, work.owner.smooth))
+    return replace(smoothed.take(slice(len(rows))), details=prediction.details)
 
 
 def _training_scores(inputs: RunInputs, work: FoldWorkspace) -> dict[str, float]:
     if not inputs.training_metrics:
         return {}
-    prediction = _predict(replace(work, scores_training_rows=True), work.context.train)
+    prediction = _predict(replace(work, labelling="training"), work.context.train)
     answers = inputs.answers(work.context.train, prediction)
     return {metric.type: metric.score(answers) for metric in inputs.training_metrics}

@@ -12,7 +12,8 @@ from stressbench.evaluation.records import ALPHA, Pair
 from stressbench.evaluation.scoring import ScoredSplit
 from stressbench.evaluation.sentences import comparison_sentence
 from stressbench.evaluation.significance import Difference, holm
-from stressbench.evaluation.uncertainty import Estimate, Independent, Test, Uncertainty
+from stressbench.evaluation.uncertainty import Estimate, Test, Uncertainty
+from stressbench.evaluation.units import Independent
 
 # With more, only the pairs that hold the leader or a baseline are listed.
 MOST_MODELS_FOR_ALL_PAIRS = 30
@@ -30,7 +31,10 @@ class Entrant:
 
 
 def compare_paired(group: Sequence[ScoredSplit], prefixes: Mapping[Results, str], test: Test = "auto") -> list[Pair]:
-    """Compare the models of splits that share rows, labels and folds. They form one family for Holm's method."""
+    """Compare the models of splits that share rows, labels and folds.
+
+    Holm's method adjusts three families apart: pairs of models, models against baselines, and pairs of baselines.
+    """
     # Other features can hide copies or overlap from one of the runs.
     uncertainty = min(
         (scored.uncertainty for scored in group), key=lambda own: get_args(Independent).index(own.independent)
@@ -38,8 +42,12 @@ def compare_paired(group: Sequence[ScoredSplit], prefixes: Mapping[Results, str]
     entrants = _entrants(group, prefixes, uncertainty)
     pairs = _pairs(entrants, group[0])
     found = [uncertainty.compare(a.score, b.score, group[0].metric, test) for a, b in pairs]
-    unlisted = len(entrants) * (len(entrants) - 1) // 2 - len(pairs)
-    adjusted = holm(np.array([difference.p for difference in found]), unlisted)
+    p, adjusted = np.array([difference.p for difference in found]), np.empty(len(pairs))
+    families = np.array([a.is_baseline + b.is_baseline for a, b in pairs])
+    models = sum(not one.is_baseline for one in entrants)
+    for family in range(3):
+        unlisted = models * (models - 1) // 2 - (families == 0).sum() if family == 0 else 0
+        adjusted[families == family] = holm(p[families == family], unlisted)
     return [
         as_pair(group, a, b, difference, p_holm)
         for (a, b), difference, p_holm in zip(pairs, found, adjusted, strict=True)
@@ -50,6 +58,10 @@ def as_pair(splits: Sequence[ScoredSplit], a: Entrant, b: Entrant, found: Differ
     sign, means, leaky = splits[0].sign, (a.score.mean, b.score.mean), a.leaky or b.leaky
     fallen = {one.name: one.fell_to for one in (a, b) if one.fell_to is not None}
     measure = " / ".join(dict.fromkeys(scored.scores[scored.models[0]].measure for scored in splits))
+    # Guessing beats a constant answer on F1 or precision, so such a lead shows nothing.
+    is_constant = b.name == splits[0].results.manifest.target.baseline
+    below_chance = is_constant and sign * (a.score.chance - b.score.mean) > TIPPED
+    caveat = f" Guessing would score {a.score.chance:z.3f}, so this does not show skill." if below_chance else ""
     return Pair(
         split=" / ".join(dict.fromkeys(scored.split for scored in splits)),
         metric=splits[0].metric.type,
@@ -66,7 +78,7 @@ def as_pair(splits: Sequence[ScoredSplit], a: Entrant, b: Entrant, found: Differ
         mean_b=means[1],
         leaky=leaky,
         dataset=" / ".join(dict.fromkeys(scored.results.manifest.dataset.about.name for scored in splits)),
-        sentence=comparison_sentence((a.name, b.name), means, found, p_holm, measure, sign, leaky, fallen),
+        sentence=comparison_sentence((a.name, b.name), means, found, p_holm, measure, sign, leaky, fallen) + caveat,
         better=(a if sign * found.difference > 0 else b).name if p_holm < ALPHA else None,
         has_baseline=a.is_baseline or b.is_baseline,
         why_untested=found.why_untested,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from stressbench.components.metrics import Metric
 from stressbench.config.experiment import Experiment
@@ -29,17 +30,22 @@ def evaluate(
     order = leading_first(manifest, leaky_splits(findings))
     verdicts = [verdict_on(scored, pairs[scored.split]) for scored in splits]
     verdicts.sort(key=lambda verdict: order.index(verdict.split))
+    later = [finding for finding in audit_verdicts(results, verdicts) if finding not in findings]
+    if leaks := [
+        finding for finding in later if finding.leak and finding.split in pairs.keys() - leaky_splits(findings)
+    ]:
+        return evaluate(results, metrics, tuning_metric, [*findings, *leaks], chance)
     scores = tuple(all_scores(splits, metrics[1:]))
     return Evaluation(
         metric=scale_of(metrics[0], manifest.target),
         tuning_metric=scale_of(tuning_metric, manifest.target),
         headline=verdicts[0].headlines[0] if verdicts and verdicts[0].headlines and not verdicts[0].leaky else None,
         verdicts=tuple(verdicts),
-        findings=gravest_first([*findings, *audit_verdicts(results, verdicts)]),
+        findings=gravest_first([*findings, *later]),
         scores=scores,
         comparisons=tuple(pair for own in pairs.values() for pair in own),
-        chance=tuple(chance),
-        inflation=tuple(measure_inflation(manifest, verdicts)),
+        chance=tuple(replace(test, leaky=test.split in leaky_splits(findings)) for test in chance),
+        inflation=tuple(measure_inflation(manifest, verdicts, metrics[0].sign(manifest.target))),
         claims=tuple(claims(manifest, scores, leaky_splits(findings))),
     )
 

@@ -46,13 +46,13 @@ def _strict_version(plan: Plan, split: str) -> Split | None:
     return splits.parse(written) if written else None
 
 
-def measure_inflation(manifest: Manifest, verdicts: Sequence[Verdict]) -> Iterator[Inflation]:
+def measure_inflation(manifest: Manifest, verdicts: Sequence[Verdict], sign: int) -> Iterator[Inflation]:
     """Each of the user's models on each leaky split and on its strict version."""
     by_split = {verdict.split: verdict for verdict in verdicts}
     for split, strict in (manifest.strict_splits or {}).items():
         for leaky in by_split[split].ranking if {split, strict} <= by_split.keys() else ():
             if clean := by_split[strict].scores.get(leaky.model):
-                figures = leaky.value, clean.value, clean.ci_low, clean.ci_high, leaky.value - clean.value
+                figures = leaky.value, clean.value, clean.ci_low, clean.ci_high, sign * (leaky.value - clean.value)
                 yield Inflation(leaky.model, leaky.metric, split, strict, *figures)
 
 

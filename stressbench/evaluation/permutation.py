@@ -27,13 +27,15 @@ def permuted_labels(dataset: Dataset, rng: np.random.Generator) -> Labels:
     labels = dataset.labels
     if dataset.subjects:
         groups = dataset.subjects.codes
-    elif dataset.time is not None:
+    elif dataset.timeline is not None:
         groups = np.zeros(len(labels), dtype=np.intp)
     elif dataset.has_copies:
         groups = dataset.patterns
     else:
         return rng.permutation(labels)
-    order = np.lexsort((np.arange(len(labels)) if dataset.time is None else dataset.time, dataset.series, groups))
+    order = np.lexsort(
+        (np.arange(len(labels)) if dataset.timeline is None else dataset.timeline, dataset.series, groups)
+    )
     _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
     ordered, owner = labels[order], np.repeat(np.arange(len(sizes)), sizes)
     has_one_label = np.minimum.reduceat(ordered, starts) == np.maximum.reduceat(ordered, starts)

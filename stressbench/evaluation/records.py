@@ -16,9 +16,11 @@ Number: TypeAlias = Annotated[float, BeforeValidator(lambda value: math.nan if v
 Severity: TypeAlias = Literal["error", "warning", "info"]
 #: What lies on both sides of a leaky split.
 Leak: TypeAlias = Literal["subjects", "windows", "copies"]
-Agreement: TypeAlias = Literal["reproduced", "not reproduced", "stand-in data", "no result"]
+Agreement: TypeAlias = Literal["reproduced", "not reproduced", "inconclusive", "stand-in data", "no result"]
 
 ALPHA = 0.05
+# Scores that differ by less look the same in a table.
+VISIBLE = 0.0005
 #: The tables of explanations, among a run's details.
 EXPLANATIONS, WEIGHTS, IMPORTANCE = "explanations", "explanation_weights", "importance"
 
@@ -53,14 +55,12 @@ class Score:
     leaky: bool
     n_undefined: int
     max: Number
-
-    @property
-    def is_pooled(self) -> bool:
-        return math.isnan(self.mean)
+    is_pooled: bool  # a fold lacks a class, so `mean` is the pooled score
+    by_person: Number  # with every person weighing the same; it ranks the models
 
     @property
     def value(self) -> float:
-        """The score to report, which the interval belongs to."""
+        """The score that the interval belongs to. Format 1 left `mean` empty where it was pooled."""
         return self.pooled if self.is_pooled else self.mean
 
     @property
@@ -119,6 +119,15 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Skill:
+    """One model's test against chance."""
+
+    model: str
+    area: Number  # under the ROC curve, with every person weighing the same; 0.5 by chance
+    p: Number
+
+
+@dataclass(frozen=True)
 class Headline:
     """What may be claimed for one model."""
 
@@ -133,6 +142,8 @@ class Headline:
     unchecked: tuple[str, ...]  # what could not be checked, and which key would allow it
     new_people: bool
     is_pooled: bool = False
+    chance: Number = math.nan  # the score of the same answers, had they nothing to do with the truth
+    adjustments: tuple[str, ...] = ()  # a sentence for each way in which the score differs from the table's
 
     @property
     def claims_detection(self) -> bool:
@@ -178,12 +189,15 @@ class Verdict(Leaderboard):
     headlines: tuple[Headline, ...]  # one for each model of the ranking
     leads: tuple[Pair, ...]  # the best model against each other one
     sentence: str
+    skills: tuple[Skill, ...] = ()  # one for each model of the ranking
+    constant: str = ""  # the baseline that always gives one answer. Beating it does not show skill
 
     @property
     def main_leads(self) -> list[Pair]:
-        """The best model against the runner-up, then against each baseline."""
+        """The best model against the runner-up, then against each baseline that reads something."""
+        others = [score.model for score in (*self.ranking[1:2], *self.baselines) if score.model != self.constant]
         by_other = {pair.model_b: pair for pair in self.leads}
-        return [by_other[score.model] for score in (*self.ranking[1:2], *self.baselines) if score.model in by_other]
+        return [by_other[model] for model in others if model in by_other]
 
 
 @dataclass(frozen=True)

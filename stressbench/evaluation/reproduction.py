@@ -11,13 +11,15 @@ from stressbench.evaluation.records import Agreement, Claim, Score
 CLOSE_ENOUGH = 0.01
 
 
-def verdict(published: float, ours: float, low: float, high: float, stand_in: bool) -> Agreement:
+def verdict(published: float, ours: float, low: float, high: float, stand_in: bool, margin: float) -> Agreement:
+    """A wide interval holds almost any figure, so agreement counts only where all of it lies within the margin."""
     if math.isnan(ours):
         return "no result"
     if stand_in:
         return "stand-in data"
-    agrees = low <= published <= high or round(abs(ours - published), 12) <= CLOSE_ENOUGH
-    return "reproduced" if agrees else "not reproduced"
+    if not (low <= published <= high or math.isnan(low) or round(abs(ours - published), 12) <= CLOSE_ENOUGH):
+        return "not reproduced"
+    return "reproduced" if published - margin <= low and high <= published + margin else "inconclusive"
 
 
 def _score_for(scores: Sequence[Score], figure: Figure) -> Score | None:
@@ -35,8 +37,8 @@ def claims(manifest: Manifest, scores: Sequence[Score], leaky: Collection[str]) 
     stand_in = settings.stand_in or manifest.dataset.about.simulated
     for figure in manifest.config.published:
         ours, score = measured(scores, figure), _score_for(scores, figure)
-        # The interval is that of the mean.
-        low, high = (score.ci_low, score.ci_high) if score and figure.statistic == "mean" else (math.nan, math.nan)
+        # Another statistic is taken to be as uncertain as the mean.
+        low, high = (end + (ours - score.value) for end in (score.ci_low, score.ci_high)) if score else (math.nan,) * 2
         others = [score.split for score in scores if score.split != figure.split]
         candidates = [settings.strict_split] if settings.strict_split else [*others, figure.split]
         # A leaky split is never shown as strict, even where the config names it.
@@ -57,5 +59,5 @@ def claims(manifest: Manifest, scores: Sequence[Score], leaky: Collection[str]) 
             strict_model=model,
             strict_split=split,
             strict=measured(scores, strict),
-            verdict=verdict(figure.value, ours, low, high, stand_in),
+            verdict=verdict(figure.value, ours, low, high, stand_in, settings.margin),
         )

@@ -27,8 +27,16 @@ class ScoredSplit:
 
     @cached_property
     def uncertainty(self) -> Uncertainty:
-        """The folds, pooled where the metric is undefined on each. That depends on the true labels alone."""
-        return self.folds.pooled() if np.isnan(self._by_fold[self.models[0]]).all() else self.folds
+        """The folds, pooled where one lacks a class. That depends on the true labels alone."""
+        is_defined = not np.isnan(self._by_fold[self.models[0]]).all()
+        # A share of rows means the same whichever classes a fold has.
+        are_alike = self.folds.folds_are_whole or self.metric.counts_correct_rows
+        return self.folds if is_defined and are_alike else self.folds.pooled()
+
+    @cached_property
+    def people(self) -> Uncertainty:
+        """The same, with every person weighing the same."""
+        return self.uncertainty.by_person(self.results.held_out[self.models[0], self.split])
 
     @cached_property
     def sign(self) -> int:
@@ -39,8 +47,11 @@ class ScoredSplit:
         return [model for model, split in self.results.held_out if split == self.split]
 
     def estimate(self, model: str, uncertainty: Uncertainty | None = None) -> Estimate:
-        held_out = self.results.held_out[model, self.split]
-        return (uncertainty or self.uncertainty).score(held_out, self.metric, self._by_fold[model])
+        key = model, uncertainty or self.uncertainty
+        if key not in self._estimates:
+            held_out = self.results.held_out[model, self.split]
+            self._estimates[key] = key[1].score(held_out, self.metric, self._by_fold[model])
+        return self._estimates[key]
 
     def largest_class(self, uncertainty: Uncertainty | None = None) -> Estimate:
         """The score of always answering the whole table's largest class.
@@ -61,10 +72,14 @@ class ScoredSplit:
     def leaderboard(self) -> Leaderboard:
         manifest = self.results.manifest
         scale = scale_of(self.metric, manifest.target)
-        ranked = sorted(self.scores.values(), key=lambda score: scale.rank(score.value))
+        ranked = sorted(self.scores.values(), key=lambda score: scale.rank(score.by_person))
         ranking = tuple(score for score in ranked if not manifest.is_baseline(score.model))
         baselines = tuple(score for score in ranked if manifest.is_baseline(score.model))
         return Leaderboard(self.split, self.leaky, ranking, baselines)
+
+    @cached_property
+    def _estimates(self) -> dict[tuple[str, Uncertainty], Estimate]:
+        return {}
 
     @cached_property
     def _by_fold(self) -> dict[str, Vector]:
@@ -75,12 +90,13 @@ class ScoredSplit:
     def _score(self, model: str) -> Score:
         by_fold = self._by_fold[model]
         defined = by_fold[~np.isnan(by_fold)]
-        low, high = self.uncertainty.interval(self.estimate(model), self.metric)
+        estimate = self.estimate(model)
+        low, high = self.uncertainty.interval(estimate, self.metric, self.sign)
         return Score(
             model=model,
             split=self.split,
             metric=self.metric.type,
-            mean=float(defined.mean()) if len(defined) else np.nan,
+            mean=estimate.mean,
             std=float(defined.std(ddof=1)) if len(defined) > 1 else np.nan,
             ci_low=float(low),
             ci_high=float(high),
@@ -89,6 +105,8 @@ class ScoredSplit:
             leaky=self.leaky,
             n_undefined=len(by_fold) - len(defined),
             max=float(defined.max()) if len(defined) else np.nan,
+            is_pooled=self.uncertainty.is_pooled,
+            by_person=self.estimate(model, self.people).mean,
         )
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from stressbench.evaluation.records import ALPHA
+from stressbench.evaluation.records import ALPHA, Skill
 from stressbench.evaluation.significance import IDENTICAL, Difference
 
 LEAKY_CAVEAT = "on a leaky split, which gives no estimate for new people"
@@ -19,6 +19,10 @@ def confidence_interval(low: float, high: float) -> str:
 
 def with_interval(value: float, low: float, high: float) -> str:
     return f"{value:z.3f}" if math.isnan(low) else f"{value:z.3f} ({confidence_interval(low, high)})"
+
+
+def skill_evidence(skill: Skill) -> str:
+    return f"area under the ROC curve {skill.area:.3f}, where chance is 0.5; {p_value(skill.p)}"
 
 
 def comparison_sentence(

@@ -82,7 +82,7 @@ def mcnemar(only_a: int, only_b: int, rows: int) -> Difference:
     return Difference(difference, low, high, NamedTest("McNemar's exact test", "McNemar 1947"), min(only_a, only_b), p)
 
 
-def wilson(share: float, count: int) -> tuple[float, float]:
+def wilson(share: float, count: float) -> tuple[float, float]:
     centre = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
     margin = Z * np.sqrt(max(share * (1 - share), 0) / count + (Z / (2 * count)) ** 2) / (1 + Z**2 / count)
     return centre - margin, centre + margin

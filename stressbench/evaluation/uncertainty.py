@@ -11,14 +11,12 @@ from stressbench.arrays import Labels, Mask, Rows, Vector
 from stressbench.components.metrics import CountMetric, Metric
 from stressbench.engine.results import HeldOut, Results
 from stressbench.evaluation import significance
-from stressbench.evaluation.records import Finding
+from stressbench.evaluation.records import ALPHA, Finding
 from stressbench.evaluation.significance import IDENTICAL, ROUNDING, Difference, NamedTest, Spread
+from stressbench.evaluation.units import Independent, independent_units
+from stressbench.targets.answers import Answers
 
 Test: TypeAlias = Literal["auto", "paired_t", "wilcoxon"]
-#: What counts as one independent observation, from the most cautious to the least.
-Independent: TypeAlias = Literal["subjects", "blocks of time", "blocks of rows", "distinct rows", "rows"]
-
-BLOCKS = 10
 # The jackknife leaves out one unit at a time, or one of so many groups of units.
 MOST_GROUPS = 50
 
@@ -31,6 +29,8 @@ class Estimate:
     by_fold: Vector
     parts: Vector  # the score of each fold, or the mean without each group
     correct: Mask | None  # by row, where McNemar's test applies
+    chance: float = np.nan  # the score of the same answers, had they nothing to do with the truth
+    observations: float = 1  # how many coin tosses it is as sure as, at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,21 +45,44 @@ class Uncertainty:
     units: Labels
     folds_are_samples: bool = True
     is_pooled: bool = False
+    tests_new_units: bool = True  # false where a unit's rows lie on both sides
+    one_label_each: bool = False  # no unit has two labels
+    folds_are_whole: bool = True  # none lacks a class
+    weights: Vector | None = None
 
     @classmethod
     def of(cls, results: Results, split: str, findings: Iterable[Finding]) -> Self:
         model = next(model for model, own in results.held_out if own == split)
         folds, held_out = results.folds_of[model, split], results.held_out[model, split]
         has_overlap = any(finding.leak == "windows" and finding.split == split for finding in findings)
-        independent, units = _independent_units(results, held_out, has_overlap)
+        independent, units = independent_units(results, split, held_out, has_overlap)
         # Folds that all hold the same people say nothing about how people differ.
         record = results.manifest.splits[split]
         are_samples = record.folds_are_samples and not (independent == "subjects" and record.unit == "row")
         sizes = folds["n_train"].to_numpy(), folds["n_test"].to_numpy()
-        return cls(*sizes, folds["repeat"].nunique(), independent, held_out.row, units, are_samples)
+        true, target = held_out.answers.true, results.manifest.target
+        one_label_each = bool((true[_firsts(units)][units] == true).all())
+        are_whole = all(map(target.is_covered_by, np.split(true, sizes[1].cumsum()[:-1])))
+        return cls(
+            *sizes,
+            repeats=folds["repeat"].nunique(),
+            independent=independent,
+            rows=held_out.row,
+            units=units,
+            folds_are_samples=are_samples,
+            tests_new_units=record.unit != "row" or bool(record.by),
+            one_label_each=one_label_each,
+            folds_are_whole=are_whole or len(folds) == 1,
+        )
+
+    def by_person(self, held_out: HeldOut) -> Self:
+        """With every person weighing the same, however many rows they have."""
+        if held_out.subject is None or self.independent == "rows":
+            return self
+        return replace(self, weights=1 / np.bincount(held_out.subject)[held_out.subject])
 
     def pooled(self) -> Self:
-        """All predictions as one fold, for a metric that no single fold defines."""
+        """All predictions as one fold."""
         n_train, n_test = self.n_train.mean(keepdims=True).astype(int), self.n_test.sum(keepdims=True)
         return replace(self, n_train=n_train, n_test=n_test, is_pooled=True)
 
@@ -74,40 +97,60 @@ class Uncertainty:
         is_by_person = self.independent == "subjects" and len(self.n_test) == self._n_units and self.repeats == 1
         return NamedTest(f"corrected t-test over {'subjects' if is_by_person else 'folds'}", "Nadeau and Bengio 2003")
 
+    @property
+    def is_tipped(self) -> bool:
+        """With one label for each person, testing on one class leaves the training rows tipped towards the other."""
+        return self.one_label_each and not self.folds_are_whole
+
+    @cached_property
+    def test_to_train(self) -> float:
+        """All the rows that are tested, over those of one training set."""
+        return self._n_rows / self.n_train.mean()
+
+    @cached_property
+    def folds(self) -> list[slice]:
+        return [slice(end - size, end) for size, end in zip(self.n_test, self.n_test.cumsum(), strict=True)]
+
     def by_fold(self, held_out: HeldOut, metric: Metric) -> Vector:
-        return np.array([metric.score(held_out.take(fold).answers) for fold in self._folds])
+        answers = self._weighted(held_out)
+        return np.array([metric.weighted_score(answers.take(fold)) for fold in self.folds])
 
     def score(self, held_out: HeldOut, metric: Metric, by_fold: Vector | None = None) -> Estimate:
-        if by_fold is None or self.is_pooled:
+        if by_fold is None or self.is_pooled or self.weights is not None:
             by_fold = self.by_fold(held_out, metric)
-        defined = ~np.isnan(by_fold)
+        defined, answers = ~np.isnan(by_fold), self._weighted(held_out)
         if not defined.any():
             return Estimate(np.nan, by_fold, np.empty(0), None)
-        mean = float(by_fold[defined].mean())
+        shares = np.array([1.0 if self.weights is None else self.weights[fold].sum() for fold in self.folds])[defined]
+        mean = float(np.average(by_fold[defined], weights=shares))
+        known = metric.by_chance(answers), metric.observations(held_out.answers.take(self._observations))
         if self.uses_folds:
-            return Estimate(mean, by_fold, by_fold, None)
-        without = np.array([self._without_each_group(held_out, metric, fold) for fold in self._folds])[defined]
+            return Estimate(mean, by_fold, by_fold, None, *known)
+        without = np.array([self._without_each_group(answers, metric, fold) for fold in self.folds])[defined]
         is_paired_count = self.independent == "rows" and metric.counts_correct_rows
-        correct = held_out.answers.true == held_out.answers.predicted if is_paired_count else None
+        correct = answers.true == answers.predicted if is_paired_count else None
         # A fold that loses a class with a group keeps its own score, unless there is no other fold.
         filled = np.where(np.isnan(without), by_fold[defined, None], without) if len(without) > 1 else without
-        return Estimate(mean, by_fold, filled.mean(axis=0), correct)
+        return Estimate(mean, by_fold, np.average(filled, axis=0, weights=shares), correct, *known)
 
-    def interval(self, score: Estimate, metric: Metric) -> tuple[float, float]:
-        """The 95% interval of a score: within the metric's bounds, and no narrower than Wilson's."""
+    def interval(self, score: Estimate, metric: Metric, sign: int = 1) -> tuple[float, float]:
+        """The 95% interval of a score. Folds can agree by luck, so it also spans what their count leaves open."""
         spread = self._spread(score.parts)
         if spread is None:
             return np.nan, np.nan
         lowest, highest = metric.bounds
-        if np.isinf(highest - lowest):
-            return max(score.mean - spread.margin, lowest), min(score.mean + spread.margin, highest)
-        share = (score.mean - lowest) / (highest - lowest)
-        # Folds can agree by luck, or because all are perfect. Then only the count of observations is left.
-        is_extreme = min(share, 1 - share) < ROUNDING
-        count = self._n_units if is_extreme or self.independent == "distinct rows" else self._n_rows
-        low, high = (lowest + (highest - lowest) * edge for edge in significance.wilson(share, count))
-        low, high = min(low, score.mean - spread.margin), max(high, score.mean + spread.margin)
-        return max(low, lowest), min(high, highest)
+        ends = [score.mean - spread.margin, score.mean + spread.margin]
+        if np.isfinite(width := highest - lowest):
+            edges = significance.wilson((score.mean - lowest) / width, max(score.observations, 1))
+            ends += [lowest + width * edge for edge in edges]
+        if self.tests_new_units:
+            # So many people could be unlike any who were tested: the model may guess on them, or be always right.
+            unseen = 1 - (ALPHA / 2) ** (1 / self._n_units)
+            extremes = [score.chance, highest if sign > 0 else lowest]
+            ends += [score.mean + unseen * (extreme - score.mean) for extreme in extremes if np.isfinite(extreme)]
+        if self.is_tipped and sign * (score.chance - score.mean) > 0:
+            ends += [end + score.chance - score.mean for end in ends]
+        return max(min(ends), lowest), min(max(ends), highest)
 
     def compare(self, a: Estimate, b: Estimate, metric: Metric, test: Test = "auto") -> Difference:
         found = self._test(a, b) if test == "auto" else self._test_as_asked(a.by_fold - b.by_fold, test)
@@ -157,28 +200,29 @@ class Uncertainty:
         if self.uses_folds:
             test_to_train = self.n_test.sum() / self.n_train.sum()
             return significance.corrected_spread(parts, test_to_train, self._disjoint_folds, self._n_units)
-        return significance.jackknife_spread(parts, self._n_rows / self.n_train.mean())
+        return significance.jackknife_spread(parts, self.test_to_train)
 
-    def _without_each_group(self, held_out: HeldOut, metric: Metric, fold: slice) -> Vector:
-        held_out, groups = held_out.take(fold), self._groups[fold]
+    def _weighted(self, held_out: HeldOut) -> Answers:
+        return held_out.answers if self.weights is None else replace(held_out.answers, weights=self.weights)
+
+    def _without_each_group(self, answers: Answers, metric: Metric, fold: slice) -> Vector:
+        answers, groups = answers.take(fold), self.units[fold] % MOST_GROUPS
         count = min(self._n_units, MOST_GROUPS)
         if count < 2:
             return np.full(count, np.nan)
         if not isinstance(metric, CountMetric):
-            kept = (held_out.take(groups != group).answers for group in range(count))
-            return np.array([metric.score(answers) if len(answers.true) else np.nan for answers in kept])
-        answers, n = held_out.answers, held_out.answers.n_classes
+            kept = (answers.take(groups != group) for group in range(count))
+            return np.array([metric.weighted_score(own) if len(own.true) else np.nan for own in kept])
+        n = answers.n_classes
         cells = (groups * n + answers.true) * n + answers.predicted
-        own = np.bincount(cells, minlength=count * n * n).reshape(count, n, n)
-        return metric.of_counts(answers.counts - own, answers.positive)
+        own = np.bincount(cells, answers.weights, count * n * n).reshape(count, n, n)
+        # Rounding would leave a trace of a class that the group took with it.
+        return metric.of_counts((own.sum(axis=0) - own).round(9).astype(float), answers.positive)
 
     @cached_property
-    def _folds(self) -> list[slice]:
-        return [slice(end - size, end) for size, end in zip(self.n_test, self.n_test.cumsum(), strict=True)]
-
-    @cached_property
-    def _groups(self) -> Labels:
-        return (np.cumsum(np.bincount(self.units) > 0) - 1)[self.units] % MOST_GROUPS
+    def _observations(self) -> Rows:
+        """One prediction for each label that was observed: a person's only one, or else a row's."""
+        return _firsts(self.units if self.one_label_each else self.rows)
 
     @cached_property
     def _disjoint_folds(self) -> float:
@@ -195,19 +239,8 @@ class Uncertainty:
         return int(np.count_nonzero(np.bincount(self.rows)))
 
 
-def _independent_units(results: Results, held_out: HeldOut, has_overlap: bool) -> tuple[Independent, Labels]:
-    data = results.manifest.dataset
-    if held_out.subject is not None and len(data.subjects or ()) > 1:
-        return ("rows", held_out.row) if len(data.subjects or ()) == data.n_rows else ("subjects", held_out.subject)
-    if held_out.time is not None:
-        return "blocks of time", _blocks(held_out.time)
-    if has_overlap:
-        return "blocks of rows", _blocks(held_out.row)
-    if (copies := results.detail("copies")) is not None:
-        return "distinct rows", copies["pattern"].to_numpy()[held_out.row]
-    return "rows", held_out.row
-
-
-def _blocks(positions: Vector | Rows) -> Labels:
-    distinct, places = np.unique(positions, return_inverse=True)
-    return places * BLOCKS // len(distinct)
+def _firsts(ids: Labels) -> Rows:
+    """The position at which each id first stands."""
+    firsts = np.full(ids.max() + 1, -1)
+    firsts[ids[::-1]] = np.arange(len(ids))[::-1]
+    return firsts[firsts >= 0]

@@ -1,14 +1,21 @@
 """What each split shows: its best model, whether that has skill, and what else could explain its score."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from stressbench.components.splits.folds import Unit
-from stressbench.engine.manifest import Manifest
+from stressbench.engine.manifest import Manifest, SplitRecord
+from stressbench.evaluation.best_of import score_of_the_pick
 from stressbench.evaluation.comparisons import leads_of
-from stressbench.evaluation.records import ALPHA, Headline, Pair, Score, Verdict
+from stressbench.evaluation.records import ALPHA, VISIBLE, Headline, Pair, Score, Skill, Verdict
 from stressbench.evaluation.scoring import ScoredSplit
 from stressbench.evaluation.sentences import LEAKY_CAVEAT, with_interval
+from stressbench.evaluation.skill import measure_skill
 
+# Missing a baseline's skill would let a confound pass for a detector, so less evidence is asked of it.
+BASELINE_ALPHA = 0.2
 _TESTED_ON: dict[Unit, str] = {
     "subject": "new people",
     "time": "held-out blocks of time",
@@ -24,34 +31,97 @@ def leading_first(manifest: Manifest, leaky: Collection[str]) -> list[str]:
 
 def verdict_on(scored: ScoredSplit, pairs: Sequence[Pair]) -> Verdict:
     """`pairs` are the comparisons on this split."""
-    board, tested_on = scored.leaderboard, _TESTED_ON[scored.results.manifest.splits[scored.split].unit]
+    manifest, board = scored.results.manifest, scored.leaderboard
+    tested_on, constant = _tested_on(manifest.splits[scored.split]), manifest.target.baseline
     if not board.ranking:
         return Verdict(**vars(board), tested_on=tested_on, headlines=(), leads=(), sentence="No model gave a score.")
-    skilled = [score.model for score in board.baselines if _beats_chance(scored, score.model, ALPHA * 2)]
-    headlines = tuple(_headline(scored, score, skilled, pairs) for score in board.ranking)
+    skills = _skills(scored, board.models)
+    rivals = _skills(scored, [score.model for score in board.baselines if score.model != constant], alone=True)
+    headlines = [_headline(scored, score, skills[score.model], rivals, pairs) for score in board.ranking]
     best, count = board.ranking[0], len(board.ranking)
+    headlines[0] = _less_luck(scored, headlines[0])
+    if scored.leaky:
+        result = f"{with_interval(best.value, best.ci_low, best.ci_high)} {LEAKY_CAVEAT}"
+    else:
+        result = f"{with_interval(headlines[0].score, headlines[0].ci_low, headlines[0].ci_high)} on {tested_on}"
     who = f"{best.model}, the best of {count} models," if count > 1 else best.model
-    score = with_interval(best.value, best.ci_low, best.ci_high)
-    sentence = f"{who} scored {best.measure} {score} {LEAKY_CAVEAT if scored.leaky else f'on {tested_on}'}."
-    leads = tuple(leads_of(best.model, pairs))
-    return Verdict(**vars(board), tested_on=tested_on, headlines=headlines, leads=leads, sentence=sentence)
+    return Verdict(
+        **vars(board),
+        tested_on=tested_on,
+        headlines=tuple(headlines),
+        leads=tuple(leads_of(best.model, pairs)),
+        sentence=f"{who} scored {best.measure} {result}.",
+        skills=tuple(skills.values()),
+        constant=constant,
+    )
 
 
-def _headline(scored: ScoredSplit, score: Score, skilled: Sequence[str], pairs: Sequence[Pair]) -> Headline:
-    manifest = scored.results.manifest
+def _tested_on(split: SplitRecord) -> str:
+    if split.by:
+        return f"{'new people from ' if split.unit == 'subject' else ''}a new {split.by}"
+    return _TESTED_ON[split.unit]
+
+
+def _skills(scored: ScoredSplit, models: Sequence[str], alone: bool = False) -> dict[str, Skill]:
+    held_out = {model: scored.results.held_out[model, scored.split] for model in models}
+    return measure_skill(held_out, scored.people, scored.results.manifest.target, alone)
+
+
+def _headline(
+    scored: ScoredSplit, score: Score, skill: Skill, rivals: Mapping[str, Skill], pairs: Sequence[Pair]
+) -> Headline:
+    manifest, estimate = scored.results.manifest, scored.estimate(score.model, scored.people)
+    low, high = scored.people.interval(estimate, scored.metric, scored.sign)
+    value, adjustments = estimate.mean, []
+    if abs(value - score.value) >= VISIBLE:
+        adjustments.append(f"People weigh equally here. The table, where they do not, has {score.value:z.3f}.")
+    if scored.people.is_tipped and scored.sign * (estimate.chance - value) > 0:
+        adjustments.append(
+            f"This is the chance level. It measured {value:z.3f}, since leaving out a person with one label tips "
+            "the training rows against them."
+        )
+        value = estimate.chance
+    # A metric such as sensitivity can be won by leaning to one answer, so the model must rank the rows better too.
     beaten = {pair.model_b for pair in leads_of(score.model, pairs) if pair.better == score.model}
+    standing = [name for name, own in rivals.items() if name not in beaten or own.area > skill.area]
     return Headline(
         split=score.split,
         model=score.model,
         metric=score.metric,
-        score=score.value,
-        ci_low=score.ci_low,
-        ci_high=score.ci_high,
-        skill=_beats_chance(scored, score.model, ALPHA),
-        confounds=tuple(baseline for baseline in skilled if baseline not in beaten),
+        score=value,
+        ci_low=float(low),
+        ci_high=float(high),
+        skill=skill.p < ALPHA,
+        confounds=tuple(name for name in standing if rivals[name].p < BASELINE_ALPHA),
         unchecked=tuple(unchecked(manifest.dataset.subjects is not None, manifest.models)),
         new_people=manifest.splits[score.split].unit == "subject" and not score.leaky,
         is_pooled=score.is_pooled,
+        chance=estimate.chance,
+        adjustments=tuple(adjustments),
+    )
+
+
+def _less_luck(scored: ScoredSplit, best: Headline) -> Headline:
+    """The best model's headline, less what it owes to being picked."""
+    rivals = [score for score in scored.leaderboard.ranking if not np.isnan(score.by_person)]
+    if len(rivals) < 2:
+        return best
+    pooled, sign = scored.people.pooled(), scored.sign
+    without_each = np.column_stack([scored.estimate(score.model, pooled).parts for score in rivals])
+    scores = np.array([score.by_person for score in rivals])
+    value = sign * score_of_the_pick(sign * scores, sign * without_each, pooled.test_to_train)
+    if pooled.is_tipped:
+        value = sign * max(sign * value, sign * best.chance)
+    shift = value - best.score
+    if abs(shift) < VISIBLE:
+        return best
+    lowest, highest = scored.metric.bounds
+    return replace(
+        best,
+        score=value,
+        ci_low=max(best.ci_low + min(shift, 0), lowest),
+        ci_high=min(best.ci_high + max(shift, 0), highest),
+        adjustments=(*best.adjustments, f"Before allowing for the luck of picking the best, it is {best.score:z.3f}."),
     )
 
 
@@ -60,11 +130,3 @@ def unchecked(has_subjects: bool, models: Collection[str]) -> Iterator[str]:
         yield "Whether the score holds for new people. Name the `subject` column."
     if "time_only" not in models:
         yield "Whether a clock does as well. Name the `time` column."
-
-
-def _beats_chance(scored: ScoredSplit, model: str, level: float) -> bool:
-    """The bar is the `majority` baseline, or the whole table's largest class where that scores better."""
-    bars = [scored.largest_class(), *(scored.estimate(name) for name in scored.models if name == "majority")]
-    bar = max(bars, key=lambda own: scored.sign * own.mean)
-    found = scored.uncertainty.compare(scored.estimate(model), bar, scored.metric)
-    return bool(scored.sign * found.difference > 0 and found.p < level)

@@ -77,6 +77,10 @@ class Pipeline(Cleaning):
     def reader_of(self, path: Path) -> Reader:
         return reader_for(path)
 
+    def plug_in_code(self) -> str:
+        """A hash of the plug-ins that compute its features."""
+        return digest([part.outside_code() for part in (*self.feature_sets, self.normalise) if part])
+
     def windows_of(self, path: Path) -> pd.DataFrame:
         """Every window of an unlabelled recording, with `time` and the features exactly as a dataset has them."""
         measured = self.measure(path, Cache("features"))
@@ -127,6 +131,9 @@ class Pipeline(Cleaning):
         for own in chosen:
             with np.errstate(divide="ignore", invalid="ignore"):
                 computed = own.compute(recording, windows, self)
+            if taken := features.keys() & computed.keys():
+                problem = f"`{own.type}` and another signal both give {listed(sorted(taken))}."
+                raise UserError(f"{problem} Rename them in the plug-in, or keep one.", at=("signals",))
             features |= {feature: np.where(np.isfinite(values), values, np.nan) for feature, values in computed.items()}
             units |= {feature: unit for feature in computed if (unit := own.unit(feature))}
         frame = pd.DataFrame(features, index=pd.Index(windows.ends, name="time"))

@@ -50,7 +50,7 @@ def _scores_table(comparison: Comparison) -> Table:
         [name, marked(own.split, own.leaky), own.model, number(own.value), interval(own.ci_low, own.ci_high)]
         for name, own in scores
     ]
-    pooled = "; pooled where no fold defines the metric" if any(own.is_pooled for _, own in scores) else ""
+    pooled = "; pooled where a fold lacks a class" if any(own.is_pooled for _, own in scores) else ""
     sources = [f"{name}: {run.manifest.dataset.about.name}." for name, run in comparison.runs.items()]
     notes = [" ".join([f"Means over folds{pooled}.", *sources]), *leaky_notes(*(own.leaky for _, own in scores))]
     return Table("Scores", ["run", "split", "model", comparison.metric.name, "95% CI"], rows, 3, notes)

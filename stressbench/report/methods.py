@@ -6,7 +6,7 @@ from typing import Any
 
 from stressbench.components.models import Model, models
 from stressbench.evaluation.records import Pair
-from stressbench.report.run_tables import UNIT_PHRASES
+from stressbench.report.run_tables import kept_whole
 from stressbench.runs.run import Run
 
 MOST_NAMED = 12
@@ -52,7 +52,10 @@ def tests_used(pairs: Iterable[Pair]) -> list[str]:
     """A sentence on the tests, where any applied."""
     tests = {pair.test: pair.test_source for pair in pairs if pair.test}
     named = _series(f"{test} ({source})" if source else test for test, source in tests.items())
-    adjusted = "with p-values adjusted by Holm's method within each split (Holm 1979)"
+    adjusted = (
+        "with p-values adjusted by Holm's method (Holm 1979) within each split, "
+        "apart for pairs of models and for models against baselines"
+    )
     return [f"Models were compared in pairs on the same folds, by {named}, {adjusted}."] if tests else []
 
 
@@ -159,9 +162,18 @@ def _evaluation(run: Run) -> Iterator[str]:
     others = f", and we also report {_series(manifest.metrics[1:])}" if len(manifest.metrics) > 1 else ""
     yield f"The primary metric was {run.metric.name}{others}."
     if any(not math.isnan(score.ci_low) for score in run.evaluation.scores):
+        pooled = ", or pooled where a fold lacks a class" if any(own.is_pooled for own in run.evaluation.scores) else ""
         yield (
-            "Scores are means over folds. Their 95% intervals allow for the training rows that folds share "
-            "(Nadeau and Bengio 2003), and are no narrower than Wilson's (Wilson 1927)."
+            f"Scores are means over folds{pooled}. Their 95% intervals allow for the training rows that folds share "
+            "(Nadeau and Bengio 2003) and for people unlike any tested, and are no narrower than Wilson's "
+            "(Wilson 1927)."
+        )
+    if run.headline:
+        picked = ", and allows for having picked the best model" if len(run.lead.ranking) > 1 else ""
+        yield (
+            f"The headline weighs every person equally{picked}. Skill was tested on the area under the ROC curve of "
+            "the held-out scores, against the larger of its variance between independent units and its variance "
+            "under permuted labels."
         )
     yield from tests_used(run.evaluation.comparisons)
     if count := manifest.config.permutations:
@@ -176,7 +188,7 @@ def _split(run: Run, split: str) -> str:
     kind = record.title or _component(written | record.sweep)
     tested = folds["n_test"].sum() / (folds["n_test"] + folds["n_train"]).sum()
     count = f"{len(folds)} folds{repeats}" if len(folds) > 1 else f"{tested:.0%} of the rows held out"
-    return f"{split} ({kind}: {count}, {UNIT_PHRASES[record.unit]})"
+    return f"{split} ({kind}: {count}, {kept_whole(record)})"
 
 
 def _explanations(run: Run) -> Iterator[str]:

@@ -13,7 +13,8 @@ TITLE = "Published figures beside ours"
 NUMBERS = ["published", "ours", "95% interval", "strict", "verdict"]
 LEGEND = [
     "Ours follows the paper's protocol. † marks a leaky split: people, windows or copied rows lie on both sides.",
-    f"Reproduced: the published figure lies in our interval, or within {CLOSE_ENOUGH:g} of ours, on the paper's data.",
+    f"Reproduced: the published figure lies in our interval, or within {CLOSE_ENOUGH:g} of ours, and the whole "
+    "interval lies within the config's margin of it, by default 0.05. Inconclusive: the interval is too wide for that.",
 ]
 
 #: What the audit found, by config.

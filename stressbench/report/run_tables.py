@@ -11,8 +11,9 @@ import pandas as pd
 
 from stressbench.components.metrics import class_scores
 from stressbench.components.splits.folds import Unit
+from stressbench.engine.manifest import SplitRecord
 from stressbench.errors import counted
-from stressbench.evaluation.records import Pair, PermutationTest, Score
+from stressbench.evaluation.records import VISIBLE, Pair, PermutationTest, Score
 from stressbench.report.comparison_tables import comparison_table
 from stressbench.report.marks import LEAKY_NOTE, leaky_notes, split_name, title
 from stressbench.report.table import UNDEFINED, Table, interval, number, p_cell
@@ -70,14 +71,22 @@ def scores_table(run: Run, most_models: int | None = None) -> Table:
     """With `most_models`, only so many of the best on each split, and the baselines."""
     evaluation, metrics = run.evaluation, run.manifest.metrics
     shows_max = any(claim.statistic == "max" for claim in evaluation.claims)
+    shows_people = any(
+        abs(own.by_person - own.value) >= VISIBLE for own in evaluation.scores if own.metric == metrics[0]
+    )
     hidden = {
         (own.split, model) for own in evaluation.verdicts for model in own.models[most_models or len(own.models) :]
     }
     rows = []
     for (split, model), scores in groupby(clean_first(run, evaluation.scores), lambda own: (own.split, own.model)):
         primary, *others = scores
-        figures = [primary.pooled, *([primary.max] if shows_max else []), *(other.mean for other in others)]
-        cells = [number(primary.mean), interval(primary.ci_low, primary.ci_high), *map(number, figures)]
+        figures = [
+            primary.pooled,
+            *([primary.by_person] if shows_people else []),
+            *([primary.max] if shows_max else []),
+        ]
+        figures += [other.value for other in others]
+        cells = [number(primary.value), interval(primary.ci_low, primary.ci_high), *map(number, figures)]
         if (split, model) not in hidden:
             rows.append([split_name(run, split), model, *cells])
     notes = [
@@ -85,25 +94,41 @@ def scores_table(run: Run, most_models: int | None = None) -> Table:
         *_undefined_notes(run),
         *leaky_notes(bool(evaluation.leaky)),
     ]
+    if shows_people:
+        notes.append("By person: every person weighs the same, as in the verdict.")
     if hidden:
         notes.append(f"The best {most_models} models of each split. summary.csv has all.")
     if evaluation.leaky == list(evaluation.verdicts):
         notes.append("No split is clean, so this run gives no estimate for new people.")
-    header = ["split", "model", metrics[0], "95% CI", "pooled", *(["best fold"] if shows_max else []), *metrics[1:]]
+    header = ["split", "model", metrics[0], "95% CI", "pooled", *(["by person"] if shows_people else [])]
+    header += [*(["best fold"] if shows_max else []), *metrics[1:]]
     return Table(title(run, "Scores"), header, rows, 2, notes)
+
+
+def kept_whole(split: SplitRecord) -> str:
+    return f"by {split.by}" if split.by else UNIT_PHRASES[split.unit]
 
 
 def _describe_split(run: Run, split: str) -> str:
     count = next(len(folds) for (_, own), folds in run.folds_of.items() if own == split)
-    return f"{split}: {counted(count, 'fold')} {UNIT_PHRASES[run.manifest.splits[split].unit]}."
+    return f"{split}: {counted(count, 'fold')} {kept_whole(run.manifest.splits[split])}."
 
 
 def _undefined_notes(run: Run) -> list[str]:
-    undefined = {(own.split, own.metric): own for own in run.evaluation.scores if own.n_undefined}
+    pooled: dict[str, dict[str, None]] = {}
+    for score in (own for own in run.evaluation.scores if own.is_pooled):
+        pooled.setdefault(score.split, {})[score.metric] = None
+    undefined = {(own.split, own.metric): own for own in run.evaluation.scores if own.n_undefined and not own.is_pooled}
     return [
-        f"{row.metric} is undefined on {row.n_undefined} of {row.n_undefined + row.n_folds} folds of {row.split}, "
-        "which lack a class; its mean leaves them out."
-        for row in undefined.values()
+        *(
+            f"Folds of {split} lack a class, so these are scored on all folds together: {', '.join(names)}."
+            for split, names in pooled.items()
+        ),
+        *(
+            f"{row.metric} is undefined on {row.n_undefined} of {row.n_undefined + row.n_folds} folds of {row.split}, "
+            "and its mean leaves them out."
+            for row in undefined.values()
+        ),
     ]
 
 
@@ -181,17 +206,17 @@ def published_table(run: Run) -> Table:
 
 
 def chance_table(run: Run) -> Table:
-    tests = clean_first(run, run.evaluation.chance)
+    tests, edge = clean_first(run, run.evaluation.chance), "95th" if run.metric.higher_is_better else "5th"
     rows = [
         [split_name(run, t.split), t.model, *map(number, (t.pooled, t.chance, t.chance_high)), p_cell(t.p)]
         for t in tests
     ]
     notes = [
-        f"Pooled {run.manifest.metrics[0]}, beside its mean and 95th percentile over "
+        f"Pooled {run.manifest.metrics[0]}, beside its mean and {edge} percentile over "
         f"{run.manifest.config.permutations:,} runs on permuted labels. p is not adjusted for the number of models.",
         *leaky_notes(bool(run.evaluation.leaky)),
     ]
-    return Table(title(run, "Against chance"), ["split", "model", "score", "chance", "95th", "p"], rows, 2, notes)
+    return Table(title(run, "Against chance"), ["split", "model", "score", "chance", edge, "p"], rows, 2, notes)
 
 
 def inflation_table(run: Run) -> Table:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
@@ -15,6 +16,7 @@ from stressbench.components.metrics import metrics
 from stressbench.config.document import parse
 from stressbench.engine.manifest import ConfigRecord, Manifest
 from stressbench.engine.results import Results
+from stressbench.evaluation.checks import gravest_first
 from stressbench.evaluation.evaluate import evaluate
 from stressbench.evaluation.records import (
     ALPHA,
@@ -40,6 +42,7 @@ from stressbench.tables.writing import unguard
 _TEXT_COLUMNS = ("model", "split", "strict_split", "model_a", "model_b", "dataset", "sentence")
 _BASELINES = {"majority": "names the most frequent class", "time_only": "sees only the time"}
 _SPLIT_TITLES = {"loso": "leave one subject out", "kfold": "cross-validation", "holdout": "hold-out"}
+_ABOUT_THE_BEST = ("no-skill", "time-confound")
 _LEAKS: dict[str, Leak] = {"subject-overlap": "subjects", "window-overlap": "windows", "duplicate-rows": "copies"}
 
 
@@ -59,7 +62,7 @@ def upgrade_manifest(folder: Path, content: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_results(folder: Path, manifest: Manifest, details: dict[str, pd.DataFrame]) -> tuple[Results, Evaluation]:
-    """The scores, tests and findings stay as they were saved. The verdicts and the headline are worked out anew."""
+    """The scores and tests stay as they were saved. The verdicts and the headline are worked out anew."""
     findings = read_saved(folder / AUDIT, lambda path: [_finding(**own) for own in json.loads(path.read_bytes())])
     if IMPORTANCE in details:
         details[IMPORTANCE] = details[IMPORTANCE].assign(method="LIME", citation="Ribeiro et al. 2016")
@@ -71,9 +74,8 @@ def read_results(folder: Path, manifest: Manifest, details: dict[str, pd.DataFra
     folds = read_saved(folder / "folds.csv", _read_folds)
     results = with_predictions(folder, replace(results, folds=folds))
     keys = [(model, split, name) for model, split in results.folds_of for name in manifest.metrics]
-    scores = read_saved(folder / "summary.csv", lambda path: _in_order(_records(Score, _read_csv(path)), keys))
+    scores = read_saved(folder / "summary.csv", lambda path: _in_order(_read_scores(path), keys))
     saved: dict[str, Any] = {
-        "findings": tuple(findings),
         "scores": scores,
         "comparisons": read_saved(folder / "comparisons.csv", lambda path: _read_pairs(path, manifest)),
         "claims": tuple(claims(manifest, scores, leaky_splits(findings))),
@@ -81,7 +83,20 @@ def read_results(folder: Path, manifest: Manifest, details: dict[str, pd.DataFra
     for name, kind in (("chance", PermutationTest), ("inflation", Inflation)):
         if (folder / f"{name}.csv").exists():
             saved[name] = read_saved(folder / f"{name}.csv", lambda path, kind=kind: _records(kind, _read_csv(path)))  # type: ignore[misc]
-    return results, replace(evaluate(results, [metric], metric, findings), **saved)
+    evaluation = evaluate(results, [metric], metric, [own for own in findings if own.code not in _ABOUT_THE_BEST])
+    return results, replace(evaluation, findings=_agreeing(findings, evaluation), **saved)
+
+
+def _agreeing(saved: list[Finding], evaluation: Evaluation) -> tuple[Finding, ...]:
+    """The saved findings. Those about the best model stay only where today's headline says the same."""
+    today = {(own.code, own.split): own for own in evaluation.findings if own.code in _ABOUT_THE_BEST}
+    kept = []
+    for own in saved:
+        is_still_so = (own.code, own.split) in today and evaluation.on(str(own.split)).models[0] in own.message
+        if own.code not in _ABOUT_THE_BEST or is_still_so:
+            kept.append(own)
+            today.pop((own.code, own.split), None)
+    return gravest_first([*kept, *today.values()])
 
 
 def _finding(code: str, severity: Severity, split: str | None, message: str) -> Finding:
@@ -106,6 +121,11 @@ def _read_folds(path: Path) -> pd.DataFrame:
 
 def _records(kind: Any, table: pd.DataFrame) -> tuple[Any, ...]:
     return TypeAdapter(tuple[kind, ...]).validate_python(table.to_dict("records"))
+
+
+def _read_scores(path: Path) -> tuple[Score, ...]:
+    table = _read_csv(path)
+    return _records(Score, table.assign(is_pooled=table["mean"].isna(), by_person=np.nan))
 
 
 def _in_order(scores: Iterable[Score], keys: list[tuple[str, str, str]]) -> tuple[Score, ...]:

@@ -10,13 +10,16 @@ from typing import Any
 
 import pandas as pd
 from pydantic import TypeAdapter
+from sklearn import metrics
 
+from stressbench.components.metrics import Metric
 from stressbench.engine.manifest import FORMAT, Manifest
 from stressbench.engine.results import Results
 from stressbench.errors import UserError
 from stressbench.evaluation.records import Evaluation
+from stressbench.outputs import written_in
 from stressbench.runs import format_1
-from stressbench.runs.names import DETAILS, EVALUATION, FOLDS, MANIFEST, MOVED_ASIDE
+from stressbench.runs.names import DETAILS, EVALUATION, FOLDS, MANIFEST, MOVED_ASIDE, PREDICTIONS
 from stressbench.runs.run import Run
 from stressbench.runs.saved_files import read_saved, with_predictions
 
@@ -29,7 +32,10 @@ def load(folder: str | PathLike[str] | Run) -> Run:
     manifest = read_manifest(folder)
     if manifest.status != "finished":
         raise UserError(f"the run in {folder} has not finished. Give its command again to resume it.")
-    details = {path.stem: read_saved(path, pd.read_parquet) for path in sorted(folder.glob(f"{DETAILS}/[!.]*.parquet"))}
+    paths, ours = sorted(folder.glob(f"{DETAILS}/[!.]*.parquet")), written_in(folder)
+    if manifest.format > 1 and ours:
+        paths = [path for path in paths if f"{DETAILS}/{path.name}" in ours]
+    details = {path.stem: read_saved(path, pd.read_parquet) for path in paths}
     details.pop(FOLDS, None)
     if manifest.format == 1:
         results, evaluation = format_1.read_results(folder, manifest, details)
@@ -41,7 +47,18 @@ def load(folder: str | PathLike[str] | Run) -> Run:
         if evaluation.scores:
             folds = read_saved(folder / DETAILS / f"{FOLDS}.parquet", pd.read_parquet)
             results = with_predictions(folder, replace(results, folds=folds))
+            read_saved(folder / PREDICTIONS, lambda path: _require_scores(results, evaluation))
     return Run(results.manifest, results.folds, results.prediction_table, results.details, evaluation, folder.resolve())
+
+
+def _require_scores(results: Results, evaluation: Evaluation) -> None:
+    """Another run's predictions can have the same rows, but not the same scores."""
+    for score in evaluation.scores:
+        # A plug-in's metric may be absent, or have been edited.
+        if getattr(metrics.find(score.metric), "__module__", "") == Metric.__module__:
+            found = metrics.parse(score.metric).score(results.held_out[score.model, score.split].answers)
+            if abs(found - score.pooled) > 1e-9:
+                raise ValueError("they are another run's")
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -1,17 +1,21 @@
 """The plan of a finished run, for fitting its models again. Whatever its scores do not describe is refused."""
 
 import json
+import logging
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from stressbench.config.loading import Config, load_config
+from stressbench.datasets.sources.table import TableSource
 from stressbench.engine.execute import Executor, Workers
-from stressbench.engine.manifest import Manifest
+from stressbench.engine.manifest import Manifest, now
 from stressbench.engine.plan import Plan, make_plan
 from stressbench.errors import UserError
 from stressbench.runs.run import Run
+
+log = logging.getLogger(__name__)
 
 #: The keys that decide what is fitted and how it is scored. The dataset is judged by its content instead.
 _DECIDING = ("preprocess", "selector", "models", "tuning", "splits", "metrics", "seed", "sweep")
@@ -22,9 +26,9 @@ def saved_config(run: Run) -> Config:
     if run.find_folder() is None:
         raise UserError(f"{run.folder} no longer holds this run. Load it from where it is now, or run it again.")
     config = load_config(run.config_path)
-    now, then = config.experiment.dump(), load_config(_recorded(run), folder=run.folder).experiment.dump()
+    written, then = config.experiment.dump(), load_config(_recorded(run), folder=run.folder).experiment.dump()
     # The order of a vote's members counts, which equal mappings do not show.
-    if edited := [key for key in _DECIDING if json.dumps(now[key]) != json.dumps(then[key])]:
+    if edited := [key for key in _DECIDING if json.dumps(written[key]) != json.dumps(then[key])]:
         raise UserError(
             f"{config.document.place((edited[0],))}: this has been edited since the run in {run.folder}, whose scores "
             "describe the config as it was. Undo the edit, or run the edited config."
@@ -44,10 +48,8 @@ def plan_again(run: Run, config: Config) -> Plan:
             plan = _plan_on_the_same_data(run, recorded)
         except UserError:
             raise error from None
-    then, now = run.manifest, Manifest.of(plan, run.manifest.started)
-    if {name: own.folds_hash for name, own in now.splits.items()} != {
-        name: own.folds_hash for name, own in then.splits.items()
-    }:
+        log.warning("The `dataset` in %s does not give the run's data, so that of the run was used.", run.config_path)
+    if _folds(plan) != {name: own.folds_hash for name, own in run.manifest.splits.items()}:
         raise UserError(f"{run.config_path} no longer gives the run's folds. Run it again.")
     return plan
 
@@ -67,6 +69,10 @@ def require_same_model(run: Run, plan: Plan, label: str, workers: Workers) -> No
         )
 
 
+def _folds(plan: Plan) -> dict[str, str]:
+    return {name: own.folds_hash for name, own in Manifest.of(plan, now()).splits.items()}
+
+
 def _recorded(run: Run) -> dict[str, Any]:
     return run.manifest.config.model_dump(mode="json")
 
@@ -74,12 +80,23 @@ def _recorded(run: Run) -> dict[str, Any]:
 def _plan_on_the_same_data(run: Run, config: Config) -> Plan:
     with config.located():
         plan = make_plan(config.experiment)
+        source, folds = config.experiment.dataset, {name: own.folds_hash for name, own in run.manifest.splits.items()}
+        # Format 1 took every row of a table for independent, unless its config named a subject or a time.
+        if run.manifest.format == 1 and isinstance(source, TableSource):
+            is_the_same = plan.dataset.fingerprint == run.manifest.dataset.data_hash and _folds(plan) == folds
+            plain_rows = source.model_copy(update={"independent_rows": True})
+            plan = plan if is_the_same else make_plan(config.experiment.changed(dataset=plain_rows))
     dataset, recorded = plan.dataset, run.manifest.dataset.data_hash
     # Format 1 hashed a window that was left at its default as a whole number.
     if recorded not in (
         dataset.fingerprint,
         dataset.window and replace(dataset, window=int(dataset.window)).fingerprint,
     ):
+        if run.manifest.format == 1 and source.pipelines():
+            raise UserError(
+                f"the features are no longer those of the run in {run.folder}: the data have changed, or it used HRV "
+                "band powers, which stressbench has since corrected. Run the config again."
+            )
         raise UserError(
             f"the data have changed since the run in {run.folder}, so its models cannot be fitted again. "
             "Restore the data, or run the config again."
@@ -97,7 +114,7 @@ def _predicts_as_before(run: Run, plan: Plan, label: str, workers: Workers) -> b
     if len(plan.models[label].candidates) != max(len(grid), 1):
         return False
     fits = Executor(replace(plan, models={label: plan.models[label]}, splits={split: [fold]}), workers).execute()
-    now, then = fits[label, fold].outcome.prediction, run.held_out[label, split].answers.take(slice(len(fold.test)))
-    if now is None or now.scores is None or then.scores is None:
-        return now is not None and np.array_equal(now.labels, then.predicted)
-    return np.allclose(now.scores, then.scores, atol=1e-3)
+    again, then = fits[label, fold].outcome.prediction, run.held_out[label, split].answers.take(slice(len(fold.test)))
+    if again is None or again.scores is None or then.scores is None:
+        return again is not None and np.array_equal(again.labels, then.predicted)
+    return np.allclose(again.scores, then.scores, atol=1e-3)

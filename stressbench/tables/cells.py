@@ -74,7 +74,10 @@ def _clock_in_seconds(word: str) -> str | float:
     """Two parts are minutes and seconds. Were they hours and minutes, only the scale would differ."""
     if not is_clock(word):
         return word
-    return sum(float(part) * 60**place for place, part in enumerate(reversed(word.replace(",", ".").split(":"))))
+    parts = [float(part) for part in word.rstrip(" apm").replace(",", ".").split(":")]
+    if word.endswith("m"):
+        parts = [parts[0] % 12 + (12 if word.endswith("pm") else 0), *parts[1:], 0][:3]
+    return sum(part * 60**place for place, part in enumerate(reversed(parts)))
 
 
 def as_coded(cells: pd.Series) -> Coded:

@@ -14,9 +14,9 @@ Place = Callable[[int], str]
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY_AND_MONTH = r"^(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d\d)\b"
-_CLOCK = r"\d{1,3}:\d\d(?::\d\d(?:[.,]\d+)?)?"
+_CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]m)?"
 _MOMENT = re.compile(
-    rf"{_DAY_AND_MONTH}.*|\d{{4}}[-/.]\d\d?[-/.]\d.*|\d{{8}}t\d{{4}}.*|{_CLOCK}(?: ?[ap]m)?"
+    rf"{_DAY_AND_MONTH}.*|\d{{4}}[-/.]\d\d?[-/.]\d.*|\d{{8}}t\d{{4}}.*|{_CLOCK}"
     rf"|(?:[a-z]+,? )?(?:\d\d?(?:st|nd|rd|th|\.)?[ -]{_MONTH}|{_MONTH} \d\d?(?:st|nd|rd|th)?),?[ -]\d\d.*",
     re.IGNORECASE,
 )
@@ -28,7 +28,7 @@ def is_moment(text: str) -> bool:
 
 
 def is_clock(text: str) -> bool:
-    return bool(re.fullmatch(_CLOCK, text.strip()))
+    return bool(re.fullmatch(_CLOCK, text.strip(), re.IGNORECASE))
 
 
 def as_moments(cells: pd.Series, place: Place, relative: bool = False) -> pd.Series:
@@ -52,6 +52,16 @@ def as_moments(cells: pd.Series, place: Place, relative: bool = False) -> pd.Ser
     if (unread := moments.isna() & text.notna()).any():
         raise _bad_cell(cells, unread, place, "is not a time. Write it as in 2024-03-01 14:05:00+01:00")
     return moments if zoned.any() else moments.dt.tz_localize(None)
+
+
+def roughly_as_moments(cells: pd.Series) -> pd.Series:
+    """For a column that nobody asked to be read: the day comes first where nothing shows, and odd cells are empty."""
+    try:
+        return as_moments(cells, str, relative=True)
+    except UserError:
+        with warnings.catch_warnings(action="ignore"):
+            year_first = cells.astype("str").str.match(r"\s*\d{4}").any()
+            return pd.to_datetime(cells, format="mixed", dayfirst=not year_first, errors="coerce", utc=True)
 
 
 def _year_first(text: pd.Series, place: Place, relative: bool) -> pd.Series:

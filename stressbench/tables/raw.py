@@ -1,6 +1,6 @@
 """A table as it was read, before its rows are filtered and its cells turned into numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -43,6 +43,8 @@ class RawTable:
     window: float | None = None
     visit: str | None = None  # the column that tells a subject's recordings apart; `time` starts again in each
     cohort: str | None = None  # the column that names each row's dataset, where several were combined
+    covariates: tuple[str, ...] = ()
+    independent_rows: bool = False  # the user says so, whatever the rows look like
     computed: bool = False  # stressbench made the features itself, so none is an id or a clock in disguise
     subject_settled: bool = True  # false where the config says nothing about subjects
     origins: tuple[Origin, ...] = ()
@@ -50,6 +52,7 @@ class RawTable:
     left_out: Mapping[str, str] = field(default_factory=dict)  # column: why it can never be a feature
     decoders: Mapping[str, Decoder] = field(default_factory=dict)  # by column, where that is settled already
     units: Mapping[str, str] = field(default_factory=dict)  # by column
+    unlabelled: Callable[[], pd.DataFrame] = pd.DataFrame  # further rows of the same recordings, for smoothing
     notes: tuple[str, ...] = ()
     test_data_used: tuple[str, ...] = ()
     details: Mapping[str, pd.DataFrame] = field(default_factory=dict)

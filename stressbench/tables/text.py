@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import lzma
+import os
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -31,7 +32,7 @@ Encoding: TypeAlias = Annotated[Name, AfterValidator(_known_encoding)]
 
 
 def require_file(path: Path) -> None:
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (it takes a name of any length)
         neighbours = [file.name for file in path.parent.glob(f"*{path.suffix}") if file.is_file()]
         hint = unknown("file", path.name, neighbours).partition("'. ")[2] if neighbours else "Check the path."
         raise UserError(f"there is no file {path}. {hint}")
@@ -56,8 +57,20 @@ def read_text_with_notes(path: Path, encoding: str | None = None) -> tuple[str, 
         raise UserError(f"cannot read {path} as {used}: {cause}. {fix}.") from error
     # ASCII is also UTF-8, whichever encoding was named for it.
     is_utf8 = codecs.lookup(used).name.startswith("utf-8") or (text.isascii() and len(text) == len(content))
+    if not (is_utf8 or encoding):
+        _refuse_mixed(content, path)
     advice = "" if encoding else " If letters look wrong, name its `encoding` or save as UTF-8."
     return text.removeprefix("\ufeff").replace("\0", ""), [] if is_utf8 else [f"read as {used}.{advice}"]
+
+
+def _refuse_mixed(content: bytes, path: Path) -> None:
+    """Rows from another program were added to a UTF-8 file. No one encoding reads both, so a word would be two."""
+    rows = [(number, row) for number, row in enumerate(content.splitlines(), 1) if not row.isascii()]
+    strays = [number for number, row in rows if row.decode(errors="ignore").encode() != row]
+    if 0 < 2 * len(strays) < len(rows) and b"\0" not in content:
+        raise UserError(
+            f"{path}, row {strays[0]}: this row is not UTF-8, as most are. Type its letters again, and save it as UTF-8."
+        )
 
 
 def _detect(content: bytes) -> str | None:

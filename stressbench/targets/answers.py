@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from stressbench.arrays import Labels, Mask, Matrix, Rows
+from stressbench.arrays import Labels, Mask, Matrix, Rows, Vector
 
 Counts = np.ndarray  # ... × true class × predicted class
 
@@ -71,12 +71,13 @@ class Answers:
     scores: Matrix | None
     n_classes: int
     positive: int | None
+    weights: Vector | None = None  # how much each row counts, where not all count the same
 
     @cached_property
     def counts(self) -> Counts:
         n = self.n_classes
-        return np.bincount(self.true * n + self.predicted, minlength=n * n).reshape(n, n).astype(float)
+        return np.bincount(self.true * n + self.predicted, self.weights, n * n).reshape(n, n).astype(float)
 
     def take(self, rows: Rows | Mask | slice) -> Self:
-        scores = None if self.scores is None else self.scores[rows]
-        return replace(self, true=self.true[rows], predicted=self.predicted[rows], scores=scores)
+        scores, weights = (own if own is None else own[rows] for own in (self.scores, self.weights))
+        return replace(self, true=self.true[rows], predicted=self.predicted[rows], scores=scores, weights=weights)

@@ -1,7 +1,6 @@
 """A target of classes, which are coded by their position."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +13,13 @@ from stressbench.targets.answers import Answers, Prediction
 from stressbench.targets.target import Target
 
 _SCORE_PREFIXES = {"probabilities": "p", "margins": "margin"}
+# Classes are uneven where the largest is this many times the smallest.
+UNEVEN_RATIO = 1.5
+
+
+def are_uneven(labels: Labels) -> bool:
+    counts = np.unique(labels, return_counts=True)[1]
+    return bool(counts.max() > UNEVEN_RATIO * counts.min())
 
 
 class Classes(Target):
@@ -24,10 +30,21 @@ class Classes(Target):
         return cls(name, tuple(classes), None if positive is None else classes.index(positive))
 
     def default_metrics(self, labels: Labels) -> list[str]:
-        return ["accuracy", "f1", "mcc"]
+        return [*(["balanced_accuracy"] if are_uneven(labels) else []), "accuracy", "f1", "mcc"]
 
     def strata(self, labels: Labels) -> Labels:
         return labels
+
+    def is_covered_by(self, labels: Labels) -> bool:
+        return bool(np.bincount(labels, minlength=len(self.classes)).all())
+
+    def rankings(self, answers: Answers) -> tuple[Matrix, Matrix]:
+        one_hot = np.eye(len(self.classes))
+        has_scores = answers.scores is not None and not np.isnan(answers.scores).any()
+        scores = answers.scores if answers.scores is not None and has_scores else one_hot[answers.predicted]
+        # Of two classes, each ranks the rows as the other does, backwards.
+        chosen = slice(1 if len(self.classes) == 2 else 0, None)
+        return one_hot[:, chosen][answers.true], scores[:, chosen]
 
     def describe(self, labels: Labels) -> str:
         counts = zip(self.classes, np.bincount(labels), strict=True)
@@ -46,7 +63,7 @@ class Classes(Target):
         shares = prediction.probabilities
         if shares is None:
             shares = np.eye(len(self.classes))[prediction.labels]
-        return replace(Prediction.from_probabilities(smooth(shares)), details=prediction.details)
+        return Prediction.from_probabilities(smooth(shares))
 
     def columns(self, prediction: Prediction) -> dict[str, Any]:
         columns = {"predicted": self.decode(prediction.labels)}

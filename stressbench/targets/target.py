@@ -29,6 +29,14 @@ class Target(ABC):
         """For each row, the group that every fold should have its share of."""
 
     @abstractmethod
+    def is_covered_by(self, labels: Labels) -> bool:
+        """Whether a score on these rows alone means the same as one on all rows."""
+
+    @abstractmethod
+    def rankings(self, answers: Answers) -> tuple[Matrix, Matrix]:
+        """The truth and the model's scores, in matching columns. A model has skill if they rise together."""
+
+    @abstractmethod
     def describe(self, labels: Labels) -> str: ...
 
     @abstractmethod

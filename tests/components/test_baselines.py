@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
-from stressbench.components.models.baselines import Intervals
+from stressbench.components.models.simple_rules import Intervals
 from tests.cohorts import predictions_of, run_on, score_of
 
 

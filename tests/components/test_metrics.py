@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
-from stressbench.components.metrics import Answers, metrics
+from stressbench.components.metrics import metrics
+from stressbench.targets.answers import Answers
 
 LABEL_PAIRS = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=40)
 

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from stressbench.components.metrics import Answers
 from stressbench.report.figures.across_runs import alike_groups
 from stressbench.report.figures.lettering import width_of, wrapped
 from stressbench.report.figures.predictions import calibration_points, roc_points
+from stressbench.targets.answers import Answers
 
 
 @pytest.mark.parametrize("digits", [0, 8])

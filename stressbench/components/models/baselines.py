@@ -1,62 +1,43 @@
 """The scores to beat: what can be had without reading any signal."""
 
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from stressbench.arrays import Labels, Matrix, Vector
-from stressbench.components.models import Model, Prediction, Workspace, models
+from stressbench.arrays import Labels, Matrix, Rows, Vector
+from stressbench.components.metrics import Metric, metrics
+from stressbench.components.models import Model, Prediction, Workspace, inner_splits, models
+from stressbench.components.models.simple_rules import Intervals, SumOfSteps
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 from stressbench.tables.columns import Column
 
+INNER_FOLDS = 3
+MOST_ROWS = 10_000  # to choose a rule on
+# How far decisions allow for the classes' shares: not at all, half way, or fully.
+ALLOWANCES = (0.0, 0.5, 1.0)
+
 
 @dataclass(frozen=True, eq=False)
-class Intervals:
-    """A decision tree on one feature: the class shares between each pair of cuts.
+class Decided:
+    """A rule, and the weight that its decisions give each class."""
 
-    Every run fits some, and importing scikit-learn's tree would take a third of a k-NN search on SWELL.
-    """
-
-    cuts: Vector
-    shares: Matrix
-
-    @classmethod
-    def grow(cls, values: Vector, labels: Labels, n_classes: int, depth: int) -> Self:
-        """Cut where the Gini impurity falls most, `depth` times over."""
-        distinct, places = np.unique(values, return_inverse=True)
-        counts = np.bincount(labels * len(distinct) + places, minlength=n_classes * len(distinct))
-        running = np.pad(counts.reshape(n_classes, -1).cumsum(axis=1, dtype=float), [(0, 0), (1, 0)])
-        edges = [0, len(distinct)]
-        for _ in range(depth):
-            cuts = (_best_cut(running, low, high) for low, high in pairwise(edges))
-            edges = sorted({*edges, *cuts})
-        inner = np.array(edges[1:-1], dtype=np.intp)
-        leaves = np.diff(running[:, edges]).T
-        return cls((distinct[inner - 1] + distinct[inner]) / 2, leaves / leaves.sum(axis=1, keepdims=True))
+    rule: Intervals | SumOfSteps
+    weights: Vector
 
     @property
     def classes_(self) -> Labels:
-        return np.arange(self.shares.shape[1])
+        return np.arange(len(self.weights))
 
     def predict_proba(self, features: Matrix) -> Matrix:
-        values = features[:, 0] if len(self.cuts) else np.zeros(len(features))
-        return self.shares[np.searchsorted(self.cuts, values)]
+        return self.rule.predict_proba(features)
 
     def predict(self, features: Matrix) -> Labels:
-        return self.predict_proba(features).argmax(axis=1)
-
-
-def _best_cut(running: Matrix, low: int, high: int) -> int:
-    left = running[:, low + 1 : high] - running[:, [low]]
-    right = running[:, [high]] - running[:, low + 1 : high]
-    if high - low < 2 or np.count_nonzero(running[:, high] - running[:, low]) < 2:
-        return low
-    purity = (left**2).sum(axis=0) / left.sum(axis=0) + (right**2).sum(axis=0) / right.sum(axis=0)
-    return low + 1 + int(purity.argmax())
+        return (self.predict_proba(features) * self.weights).argmax(axis=1)
 
 
 @models.register("majority")
@@ -69,9 +50,9 @@ class Majority(Model):
     def columns(self, dataset: Dataset) -> list[Column]:
         return []
 
-    def fit(self, work: Workspace) -> Intervals:
+    def fit(self, work: Workspace) -> Decided:
         counts = np.bincount(work.labels, minlength=len(work.classes))
-        return Intervals(np.empty(0), counts[None] / counts.sum())
+        return Decided(Intervals(np.empty(0), counts[None] / counts.sum()), np.ones(len(counts)))
 
     def predict(self, work: Workspace) -> Prediction:
         # Class shares rise in the folds that test on less of a class, and would rank the pooled rows backwards.
@@ -79,28 +60,124 @@ class Majority(Model):
         return Prediction(labels, np.full((len(labels), n_classes), 1 / n_classes))
 
 
-@models.register("time_only")
-class TimeOnly(Model):
-    """A small decision tree that sees only the elapsed time. Every run with `time` includes it."""
+class Rival(Model):
+    """The best simple rule on some columns: a small tree on one, or a sum of steps in all. Inner folds choose it."""
 
-    baseline = "sees only the time"
     reads_context = True
     threaded = True
+    #: What to say where the dataset has nothing for it to read.
+    needs: ClassVar[str]
 
-    max_depth: Annotated[int, Field(ge=1, le=12)] = 3
+    max_depth: Annotated[int, Field(ge=1, le=12)] = 6
+    """The deepest tree to try."""
+    metric: Annotated[Metric, metrics] | None = None
+    """The metric that its decisions are fitted for. By default, the run's first."""
+
+    @classmethod
+    @abstractmethod
+    def readable(cls, dataset: Dataset) -> list[Column]: ...
 
     def columns(self, dataset: Dataset) -> list[Column]:
-        if dataset.time is None:
-            raise UserError("`time_only` needs times. Name the dataset's `time` column.")
-        return [Column("time", dataset.time)]
+        if not (columns := self.readable(dataset)):
+            raise UserError(f"`{self.type}` needs {self.needs}")
+        return columns
 
-    def fit(self, work: Workspace) -> Intervals:
-        return Intervals.grow(work.features[:, 0], work.labels, len(work.classes), self.max_depth)
+    def fit(self, work: Workspace) -> Decided:
+        features, labels, n_classes = work.features, work.labels, len(work.classes)
+        # A column with two values gives one cut, which the sum of steps has too.
+        graded = [at for at, own in enumerate(features.T) if ((own > own.min()) & (own < own.max())).any()]
+        tested, said = [], []
+        for train, test in _inner_parts(work):
+            rules = self._rules(features[train], labels[train], n_classes, graded)
+            tested.append(labels[test])
+            said.append(np.array([rule.predict_proba(features[test]) for rule in rules]))
+        true, shares = np.concatenate(tested), np.concatenate(said, axis=1)
+        best = int(((shares - np.eye(n_classes)[true]) ** 2).sum(axis=(1, 2)).argmin())
+        rule: Intervals | SumOfSteps
+        if best < len(graded) * self.max_depth:
+            column, depth = graded[best // self.max_depth], best % self.max_depth + 1
+            rule = Intervals.grow(features[:, column], labels, n_classes, depth, column)[-1]
+        else:
+            rows = _thinned(np.arange(len(labels)))
+            rule = list(SumOfSteps.fit(features[rows], labels[rows], n_classes))[best - len(graded) * self.max_depth]
+        return Decided(rule, self._weights(work, true, shares[best]))
+
+    def _rules(
+        self, features: Matrix, labels: Labels, n_classes: int, graded: list[int]
+    ) -> Iterator[Intervals | SumOfSteps]:
+        for column in graded:
+            yield from Intervals.grow(features[:, column], labels, n_classes, self.max_depth, column)
+        yield from SumOfSteps.fit(features, labels, n_classes)
+
+    def _weights(self, work: Workspace, true: Labels, shares: Matrix) -> Vector:
+        """Those with which the inner folds score best."""
+        prevalence = np.maximum(np.bincount(work.labels, minlength=len(work.classes)), 1) / len(work.labels)
+        options = [prevalence**-allowance for allowance in ALLOWANCES]
+        if self.metric is None:
+            return options[0]
+        answers = (work.target.answers(true, Prediction((shares * own).argmax(axis=1), shares)) for own in options)
+        scores = self.metric.sign(work.target) * np.array([self.metric.score(own) for own in answers])
+        return options[int(np.nan_to_num(scores, nan=-np.inf).argmax())]
 
 
-def baselines(dataset: Dataset) -> dict[str, Model]:
-    names = [dataset.target.baseline, *(["time_only"] if dataset.time is not None else [])]
-    return {name: models.parse({"type": name, "preprocess": {"scale": "none"}}) for name in names}
+def _inner_parts(work: Workspace) -> list[tuple[Rows, Rows]]:
+    try:
+        parts = inner_splits(work, INNER_FOLDS)
+    except UserError:  # there is one person to train on
+        even, odd = np.arange(0, len(work.labels), 2), np.arange(1, len(work.labels), 2)
+        parts = [(even, odd), (odd, even)]
+    return [(_thinned(train), _thinned(test)) for train, test in parts]
 
 
-BASELINES = [model.type for model in (Majority, TimeOnly)]
+def _thinned(rows: Rows) -> Rows:
+    return rows if len(rows) <= MOST_ROWS else np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False)
+
+
+@models.register("time_only")
+class TimeOnly(Rival):
+    """The best simple clock: the time since the visit's or the person's start, the hour, the weekday or the date."""
+
+    baseline = "sees only the time"
+    needs = "times. Name the dataset's `time` column."
+
+    @classmethod
+    def readable(cls, dataset: Dataset) -> list[Column]:
+        return dataset.clocks
+
+
+@models.register("quality_only")
+class QualityOnly(Rival):
+    """The best simple rule on where values are missing, and on the measures of signal quality."""
+
+    baseline = "sees only gaps and signal quality"
+    needs = "missing values, or columns under the dataset's `quality`."
+
+    @classmethod
+    def readable(cls, dataset: Dataset) -> list[Column]:
+        return dataset.quality
+
+
+@models.register("covariates_only")
+class CovariatesOnly(Rival):
+    """The best simple rule on the covariates, and on columns that look like sites."""
+
+    baseline = "sees only the covariates"
+    needs = "columns under the dataset's `covariates`."
+
+    @classmethod
+    def readable(cls, dataset: Dataset) -> list[Column]:
+        return [own for own in (*dataset.covariates, *dataset.likely_sites) if not np.isnan(own.values).all()]
+
+
+RIVALS: list[type[Rival]] = [TimeOnly, QualityOnly, CovariatesOnly]
+BASELINES = [Majority.type, *(rival.type for rival in RIVALS)]
+
+
+def with_baselines(own: Mapping[str, Model], dataset: Dataset, metric: Metric) -> dict[str, Model]:
+    """The user's models, and then every baseline that has something to read."""
+    names = [dataset.target.baseline, *(rival.type for rival in RIVALS if rival.readable(dataset))]
+    added = {name: models.parse({"type": name, "preprocess": {"scale": "none"}}) for name in names if name not in own}
+    return {
+        label: model.updated({"metric": metric}) if isinstance(model, Rival) and model.metric is None else model
+        for label, model in {**own, **added}.items()
+    }

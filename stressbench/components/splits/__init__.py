@@ -1,17 +1,21 @@
 """Splits divide a dataset's rows into folds."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Self
+
+from pydantic import model_validator
 
 from stressbench.components.splits.folds import Fold, Unit, safe_unit
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 from stressbench.registry import Component, Registry
+from stressbench.settings import Name, reject
 
 
 class Split(Component):
-    by: Literal["auto", "subject", "row"] = "auto"
-    """`auto` keeps subjects whole; without them, blocks of time or copies of a row. `row` keeps nothing whole."""
+    by: Name = "auto"
+    """`auto` keeps subjects whole; without them, blocks of time or copies of a row. `row` keeps nothing whole.
+    A covariate, such as `site`, keeps its groups whole, and people too."""
 
     #: What a methods section calls it. By default, its name and parameters.
     title: ClassVar[str] = ""
@@ -21,6 +25,19 @@ class Split(Component):
     shares_subjects: ClassVar[bool] = False
     #: Whether it keeps a dataset's own train and test files.
     keeps_given_files: ClassVar[bool] = False
+    #: Whether `by` may be `row`, and whether it may be a covariate.
+    takes_rows: ClassVar[bool] = True
+    takes_groups: ClassVar[bool] = True
+
+    @property
+    def covariate(self) -> str | None:
+        return None if self.by in ("auto", "subject", "row") else self.by
+
+    @model_validator(mode="after")
+    def _check_by(self) -> Self:
+        if (self.by == "row" and not self.takes_rows) or (self.covariate and not self.takes_groups):
+            reject(f"`{self.type}` cannot split by {self.by!r}. Remove `by`, or use `kfold`.", "by")
+        return self
 
     @abstractmethod
     def make(self, dataset: Dataset, seed: int) -> list[Fold]: ...

@@ -1,6 +1,6 @@
 """Folds, and how rows are dealt into them so that what belongs together stays together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -10,6 +10,7 @@ from stressbench.arrays import Labels, Matrix, Rows, Vector
 from stressbench.cache import derive_seed, digest
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
+from stressbench.tables.coded import Coded
 
 #: What stays on one side of a split.
 Unit: TypeAlias = Literal["subject", "time", "copies", "row"]
@@ -22,6 +23,8 @@ UNIT_NOUNS: dict[Unit, str] = {
 }
 # Where the window's length is unknown, this share of the rows is left out on each side of a test block.
 GAP_SHARE = 0.05
+# Where rows stay alike for longer, the gap grows up to this.
+WIDEST_GAP_SHARE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,7 @@ class Fold:
     unit: Unit
     repeat: int = 0
     number: int = 0
+    by: str | None = None  # the covariate whose groups it keeps whole too
 
     @property
     def train(self) -> Rows:
@@ -53,20 +57,51 @@ class Fold:
 
     def inner_count(self, dataset: Dataset, folds: int) -> int:
         """As many inner folds as were asked for, or as the training rows allow."""
-        return min(folds, count_units(dataset, self.train, self.unit))
+        view, unit = self._inner_view(dataset)
+        return min(folds, count_units(view, self.train, unit))
 
     def inner(self, dataset: Dataset, folds: int, seed: int) -> list["Fold"]:
         """Folds of the training rows, which keep whole whatever this fold keeps whole."""
-        count = self.inner_count(dataset, folds)
-        return k_folds(dataset, self.train, self.unit, count, self.seed(dataset, seed))
+        view, unit = self._inner_view(dataset)
+        dealt = k_folds(view, self.train, unit, self.inner_count(dataset, folds), self.seed(dataset, seed))
+        return dealt if view is dataset else [keeping_people_whole(fold, dataset, self.by) for fold in dealt]
+
+    def _inner_view(self, dataset: Dataset) -> tuple[Dataset, Unit]:
+        """With one group left to train on, its people are split."""
+        view = grouped_by(dataset, self.by) if self.by else None
+        return (view, "subject") if view and count_units(view, self.train, "subject") > 1 else (dataset, self.unit)
 
 
 def safe_unit(dataset: Dataset) -> Unit:
-    if dataset.subjects:
+    # An id for each row is only a row number, and must not part copies.
+    if dataset.subjects and not (dataset.has_one_row_each and dataset.has_copies):
         return "subject"
-    if dataset.time is not None:
+    if dataset.timeline is not None and not dataset.subjects:
         return "time"
     return "copies" if dataset.has_copies else "row"
+
+
+def grouped_by(dataset: Dataset, covariate: str) -> Dataset:
+    """The dataset with a covariate's groups in the place of its subjects."""
+    column = next(own for own in dataset.covariates if own.name == covariate)
+    if column.has_gaps:
+        raise UserError(
+            f"{covariate!r} is empty in some rows. Fill it in, or write `complete: [{covariate}]`.", ("by",)
+        )
+    values, codes = np.unique(column.values, return_inverse=True)
+    if len(values) < 2:
+        raise UserError(f"every row has the same {covariate!r}, so there is no other to test on.", ("by",))
+    return replace(dataset, subjects=Coded(codes, tuple(values.tolist())), independent_rows=True)
+
+
+def keeping_people_whole(fold: Fold, dataset: Dataset, by: str | None) -> Fold:
+    """A fold of groups, less the training rows of the people whom it tests, or their copies."""
+    unit: Unit = "subject" if dataset.subjects else "copies" if dataset.has_copies else "row"
+    ids, train = _unit_ids(dataset, np.arange(len(dataset)), unit), fold.train
+    shared = train[np.isin(ids[train], ids[fold.test])]
+    if len(shared) == len(train):
+        raise UserError(f"the people of one {by!r} are in all the others too, so no one is left to train on.", ("by",))
+    return replace(fold, unused=np.union1d(fold.unused, shared), unit=unit, by=by)
 
 
 def _unit_ids(dataset: Dataset, rows: Rows, unit: Unit) -> Labels:
@@ -74,8 +109,8 @@ def _unit_ids(dataset: Dataset, rows: Rows, unit: Unit) -> Labels:
     if unit == "row":
         return np.arange(len(rows))
     if unit == "time":
-        assert dataset.time is not None
-        return np.unique(dataset.time[rows], return_inverse=True)[1]
+        assert dataset.timeline is not None
+        return np.unique(dataset.timeline[rows], return_inverse=True)[1]
     ids = (dataset.subjects.codes if unit == "subject" and dataset.subjects else dataset.patterns)[rows]
     return (np.cumsum(np.bincount(ids) > 0) - 1)[ids]
 
@@ -103,17 +138,16 @@ def make_fold(dataset: Dataset, rows: Rows, test: Rows, unit: Unit, repeat: int 
 
 
 def _near_in_time(dataset: Dataset, rows: Rows, test: Rows) -> np.ndarray:
-    time = dataset.time
+    time, window = dataset.timeline, dataset.window if dataset.order is None else None
     assert time is not None
     first, last = time[test].min(), time[test].max()
-    if dataset.window is not None:
-        near = (first - dataset.window < time) & (time < last + dataset.window)
-    else:
+    near = np.zeros(len(time), dtype=bool) if window is None else (first - window < time) & (time < last + window)
+    least = GAP_SHARE * len(dataset) if window is None else 0
+    if gap := int(np.ceil(max(least, min(dataset.reach, WIDEST_GAP_SHARE * len(rows))))):
         ordered = np.sort(time[rows])
-        gap = int(np.ceil(GAP_SHARE * len(dataset)))
         edges = [np.searchsorted(ordered, first) - gap, np.searchsorted(ordered, last, "right") + gap - 1]
         low, high = ordered.take(edges, mode="clip")
-        near = (low <= time) & (time <= high)
+        near |= (low <= time) & (time <= high)
     return near | np.isin(dataset.patterns, dataset.patterns[test]) if dataset.has_copies else near
 
 

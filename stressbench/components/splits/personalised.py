@@ -1,6 +1,6 @@
 """Calibrate on the first minutes of a new person."""
 
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import NonNegativeFloat, model_validator
@@ -10,7 +10,7 @@ from stressbench.components.splits import Split, splits
 from stressbench.components.splits.folds import Fold, Unit
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
-from stressbench.settings import reject
+from stressbench.settings import Name, reject
 
 
 @splits.register("personalised")
@@ -18,9 +18,10 @@ class Personalised(Split):
     """Leave one subject out, but train on their first minutes of each class too. No scored window overlaps those."""
 
     shares_subjects = True
+    takes_rows = takes_groups = False
     example = {"minutes": 0.1}
 
-    by: Literal["auto", "subject"] = "subject"
+    by: Name = "subject"
     minutes: NonNegativeFloat = 5
     """How many minutes of each class's windows join the training set. At 0, this is `loso`."""
     reserve: NonNegativeFloat | None = None

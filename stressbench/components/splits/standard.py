@@ -1,6 +1,6 @@
 """The usual ways to hold rows out."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -10,7 +10,7 @@ from stressbench.components.splits import Split, splits
 from stressbench.components.splits.folds import Fold, Unit, count_units, deal, k_folds, make_fold
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
-from stressbench.settings import Share
+from stressbench.settings import Name, Share
 
 USUAL_FOLDS = 5
 MOST_STRICT_FOLDS = 10
@@ -74,8 +74,9 @@ class LeaveOneSubjectOut(Split):
     """Test on each person in turn, after training on all the others."""
 
     title = "leave one subject out"
+    takes_rows = False
 
-    by: Literal["auto", "subject"] = "subject"
+    by: Name = "subject"
 
     def make(self, dataset: Dataset, seed: int) -> list[Fold]:
         if dataset.subjects is None or len(dataset.subjects.names) < 2:
@@ -90,6 +91,7 @@ class Predefined(Split):
     """Train on the dataset's `train` file and test on its `test` file, exactly as they are."""
 
     keeps_given_files = True
+    takes_groups = False
 
     def make(self, dataset: Dataset, seed: int) -> list[Fold]:
         if dataset.given_test is None:

@@ -1,7 +1,5 @@
 """Train on one dataset, and test on another."""
 
-from typing import Literal
-
 import numpy as np
 
 from stressbench.arrays import Mask
@@ -18,10 +16,9 @@ from stressbench.tables.names import find
 class Transfer(Split):
     """Train on some datasets of a `combined` one, and test on the others."""
 
-    folds_are_samples = False
+    folds_are_samples = takes_rows = takes_groups = False
     example = {"test": "test"}
 
-    by: Literal["auto", "subject"] = "auto"
     train: OneOrMore[Name] = []
     """The datasets to train on. By default, all that are not tested on."""
     test: OneOrMore[Name] = []

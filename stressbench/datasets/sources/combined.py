@@ -55,6 +55,7 @@ class Combined(Source):
         _check_alike(parts)
         frames = [_rows(name, part) for name, part in parts.items()]
         has_visits = any(part.visits for part in parts.values())
+        covariates = {own.name for part in parts.values() for own in part.covariates}
         frame = pd.concat([rows if has_visits else rows.drop(columns="visit") for rows in frames], join="inner")
         unshared = sorted({column.name for part in parts.values() for column in part.columns} - set(frame))
         notes = [f"{name}: {note}" for name, part in parts.items() for note in part.notes]
@@ -70,6 +71,8 @@ class Combined(Source):
             window=max(filter(None, windows), default=None),
             visit="visit" if has_visits else None,
             cohort="dataset",
+            covariates=tuple(name for name in frame if name in {"dataset", *covariates}),
+            unlabelled=lambda: _unlabelled(parts),
             computed=True,
             units={column.name: column.unit for part in parts.values() for column in part.columns if column.unit},
             notes=tuple(notes),
@@ -112,6 +115,11 @@ def _rows(name: str, part: Dataset) -> pd.DataFrame:
     rows = part.to_frame().copy().rename(columns={part.target.name: TARGET})
     visits = rows["visit"].astype("str") if part.visits else "1"
     return rows.assign(dataset=name, subject=f"{name}/" + rows["subject"].astype("str"), visit=visits)
+
+
+def _unlabelled(parts: dict[str, Dataset]) -> pd.DataFrame:
+    found = {name: part.read_unlabelled and part.read_unlabelled() for name, part in parts.items()}
+    return pd.concat([pd.DataFrame(), *(_rows(name, part) for name, part in found.items() if part)])
 
 
 def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

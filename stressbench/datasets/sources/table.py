@@ -13,19 +13,18 @@ from pydantic.json_schema import SkipJsonSchema
 
 from stressbench.cache import Cache
 from stressbench.datasets.source import Source, datasets
+from stressbench.datasets.structure.doubts import FILE
 from stressbench.errors import UserError, listed, under
 from stressbench.settings import ConfigPath, Name, Settings
 from stressbench.tables.names import plain
+from stressbench.tables.patterns import SubjectPart
 from stressbench.tables.raw import About, Origin, RawTable
 from stressbench.tables.reading import read_table_with_notes, tidy
-from stressbench.tables.roles import has_unique_person_id, require_subject
 from stressbench.tables.text import Encoding
 from stressbench.targets.questionnaires.scoring import Questionnaire
 
 #: The name under which a run folder keeps a table that came from Python.
 SAVED_FRAME = "dataset.parquet"
-#: The column that a pattern in `path` adds.
-FILE = "file"
 
 
 class TrainAndTest(Settings):
@@ -49,10 +48,15 @@ class TableSource(Source):
     """The column to predict, or a questionnaire to score."""
     keep_items: bool = False
     """Let the questionnaire's items and totals be features, though the label is computed from them."""
-    subject: Name | None = None
-    """The column that says whose row it is. `null` says that there is none."""
+    subject: Name | SubjectPart | None = None
+    """The column that says whose row it is, or a part of one: `{column: file, pattern: "{subject}_*"}`.
+    `null` says that there is none."""
     time: Name | None = None
     """The column of seconds or timestamps."""
+    visit: Name | None = None
+    """The column that tells a person's recordings apart. The clock starts again in each, and so does smoothing."""
+    independent_rows: bool = False
+    """Every row stands alone, however alike some look: stop the search for copies, overlap and a telling order."""
     window: PositiveFloat | None = None
     """The seconds of signal behind each row. It sets the gap between blocks of time."""
 
@@ -68,17 +72,17 @@ class TableSource(Source):
             table = self._read_rows()
         if isinstance(self.target, Questionnaire):
             table = self.target.label(self.blank_missing(table), self.ordinal, self.keep_items)
-        roles = {"subject": self.subject, "time": self.time}
+        subject = self.subject
+        if isinstance(subject, SubjectPart):
+            table, subject = _with_part(table, subject)
+        roles = {"subject": subject, "time": self.time, "visit": self.visit}
         found: dict[str, Any] = {role: name and table.column(name, role) for role, name in roles.items()}
         target = table.column(table.target, "target")
         for role, name in found.items():
             if name == target:
                 raise UserError(f"{name!r} is already the target. Name another column.", at=(role,))
-        settled = "subject" in self.model_fields_set
-        table = replace(table, **found, target=target, window=self.window, subject_settled=settled)
-        if FILE in table.left_out and not settled:
-            _ask_whether_files_are_people(table)
-        return table
+        found |= {"subject_settled": "subject" in self.model_fields_set, "independent_rows": self.independent_rows}
+        return replace(table, **found, target=target, window=self.window)
 
     def _parts(self) -> list[list[Path]]:
         if isinstance(self.path, TrainAndTest):
@@ -93,7 +97,7 @@ class TableSource(Source):
         paths = [file for part in parts for file in part]
         folder = os.path.commonpath([path.parent for path in paths]) if len(paths) > len(parts) else None
         names = [path.relative_to(folder).as_posix() if folder else path.name for path in paths]
-        ids = [target, self.subject or target]
+        ids = [name for name in (target, self.subject, self.visit) if isinstance(name, str)]
         read = [read_table_with_notes(path, self.sheet, ids=ids, encoding=self.encoding) for path in paths]
         frames = [frame for frame, _ in read]
         joined, sizes = _join(frames, names), [len(frame) for frame in frames]
@@ -109,9 +113,19 @@ class TableSource(Source):
         )
 
 
+def _with_part(table: RawTable, part: SubjectPart) -> tuple[RawTable, str]:
+    """The table with a column of subjects, and that column's name."""
+    whole = table.column(part.column, "subject", "column")
+    with under("subject", "pattern"):
+        subjects = part.extract(table.frame[whole], table.place)
+    name = f"the subject in {whole}"
+    left_out = {**table.left_out, whole: "the source of the subject"}
+    return replace(table, frame=table.frame.assign(**{name: subjects}), left_out=left_out), name
+
+
 def _files(path: Path) -> list[Path]:
     """The files that `*`, `?` and `**` stand for, sorted. Brackets are part of a name."""
-    if path.exists() or not {"*", "?"} & set(str(path)):
+    if not {"*", "?"} & set(str(path)) or path.exists():
         return [path]
     found = [Path(name) for name in glob.glob(str(path).replace("[", "[[]"), recursive=True)]  # noqa: PTH207
     # Excel keeps a ~$ file beside each open workbook.
@@ -138,12 +152,3 @@ def _name_the_files(notes_by_file: list[list[str]], names: list[str]) -> tuple[s
         for note in notes:
             files.setdefault(note, []).append(name)
     return tuple(f"{listed(about)}: {note}" for note, about in files.items())
-
-
-def _ask_whether_files_are_people(table: RawTable) -> None:
-    require_subject(table)
-    if not has_unique_person_id(table):
-        raise UserError(
-            f"the rows come from {len(table.origins):,} files, and no column says whose they are. Write "
-            f"`subject: {FILE}` if each file is one person's, or `subject: null` if not."
-        )

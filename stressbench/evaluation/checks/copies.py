@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from stressbench.arrays import Labels, Vector
+from stressbench.arrays import Labels
 from stressbench.datasets.dataset import Dataset
 from stressbench.engine.plan import Plan
 from stressbench.evaluation.checks import Check, checks
 from stressbench.evaluation.checks.folds import sides
 from stressbench.evaluation.records import Finding
+from stressbench.tables.copies import count_repeated
 
 
 @checks.register("duplicate-rows")
@@ -25,7 +25,7 @@ class DuplicateRows(Check):
         yield from found
         # Rows that differ only in columns that a model leaves out are copies to that model.
         leaky = {finding.split for finding in found}
-        own = {tuple(model.columns(plan.dataset)): label for label, model in plan.models.items()}
+        own = {tuple(model.columns(plan.dataset)): label for label, model in plan.models.items() if not model.baseline}
         for columns, label in own.items():
             if 1 < len(columns) < len(plan.dataset.columns):
                 for finding in _copies(plan, replace(plan.dataset, columns=columns), label):
@@ -36,28 +36,25 @@ class DuplicateRows(Check):
 
 def _copies(plan: Plan, dataset: Dataset, model: str) -> Iterator[Finding]:
     """Judge the equal rows of the plan's dataset, or of the part of it that a model sees."""
-    hashes = sum(_cell_hashes(column.values, number) for number, column in enumerate(dataset.columns))
-    if np.diff(np.sort(hashes)).all():
+    equal, subjects = dataset.equal_rows, dataset.subjects
+    patterns, distinct = equal.patterns, len(equal.firsts)
+    if distinct == len(dataset):
         return
-    patterns, subjects = dataset.patterns, dataset.subjects
-    distinct = int(patterns.max()) + 1
     evidence = f"{len(dataset) - distinct:,} of {len(dataset):,} rows repeat another row's features exactly"
-    if not dataset.may_hold_copies or _repeated(patterns) <= (by_chance := _nearly_equal(dataset)):
-        message = f"{evidence}, as is likely with so few possible values. If they are copies, remove them."
-        yield Finding(DuplicateRows.type, "info", None, message)
-        return
-    if dataset.one_row_per_person or (subjects and len(subjects.names) == len(dataset)):
-        message = (
-            f"{evidence}, more than chance explains. Their ids show different people, so they can cross a split. "
-            "If they are copies, remove them, or delete the id column from the table to keep them together."
+    if dataset.independent_rows or not equal.exceed_chance:
+        why = (
+            "and the config calls them independent"
+            if equal.exceed_chance
+            else "as is likely with so few possible values"
         )
-        yield Finding(DuplicateRows.type, "warning", None, message)
+        yield Finding(DuplicateRows.type, "info", None, f"{evidence}, {why}. If they are copies, remove them.")
         return
     records, where, fix = patterns, "", "Remove the copies, or use `kfold` without `by: row`."
+    subjects = None if dataset.has_one_row_each else subjects
     if subjects:
         _, firsts, own = np.unique(subjects.codes * distinct + patterns, return_index=True, return_inverse=True)
         # One row more than chance, since a dead sensor reads alike for everyone.
-        if _repeated(patterns[firsts]) > by_chance + 1:
+        if count_repeated(patterns[firsts]) > equal.by_chance + 1:
             where, fix = ", some under another subject's id", "Remove the copies, or give each person one id."
         else:
             records = own
@@ -68,7 +65,10 @@ def _copies(plan: Plan, dataset: Dataset, model: str) -> Iterator[Finding]:
     yield from crossing
     if not crossing:
         whose = "No subject's copies cross a split" if subjects else "Copies stay on one side of every split"
-        message = f"{evidence}. {whose}, but each still counts in the scores. Remove them if they are a mistake."
+        message = (
+            f"{evidence}. {whose}, but each still counts in the scores. "
+            "Remove them if they are a mistake. If they are different people, write `independent_rows: true`."
+        )
         yield Finding(DuplicateRows.type, "warning", None, message)
 
 
@@ -82,23 +82,3 @@ def _crossing(plan: Plan, records: Labels, where: str, fix: str) -> Iterator[Fin
                 f"so a model can score from memory. {fix}"
             )
             yield Finding(DuplicateRows.type, "error", split, message, leak="copies")
-
-
-def _repeated(patterns: Labels) -> int:
-    return int(np.count_nonzero(np.bincount(patterns) > 1))
-
-
-def _nearly_equal(dataset: Dataset) -> int:
-    """Where rows agree by chance, still more of them agree in all columns but one. Copying makes no such rows."""
-    firsts = np.unique(dataset.patterns, return_index=True)[1]
-    cells = [_cell_hashes(column.values[firsts], number) for number, column in enumerate(dataset.columns)]
-    whole = sum(cells)
-    return sum(len(firsts) - len(pd.unique(whole - own)) for own in cells)
-
-
-def _cell_hashes(values: Vector, column_number: int) -> np.ndarray:
-    """Hashes that add up to a row's, so that one column can be taken out again."""
-    bits = (values + 0.0).view(np.uint64)
-    bits ^= bits >> np.uint64(32)
-    bits *= np.random.default_rng(column_number).integers(2**64, dtype=np.uint64) | np.uint64(1)
-    return bits

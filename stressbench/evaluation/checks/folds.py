@@ -22,13 +22,16 @@ def sides(ids: Labels, folds: Sequence[Fold]) -> Iterator[tuple[Rows, Rows]]:
 
 def how_to_separate(plan: Plan, split: str) -> str:
     dataset = plan.dataset
-    if plan.splits[split][0].unit == "row" and (dataset.subjects or dataset.time is not None or dataset.has_copies):
+    if plan.splits[split][0].unit == "row" and (dataset.subjects or dataset.timeline is not None or dataset.has_copies):
         return "Rely on a split without `by: row`."
     if plan.experiment.split_variants[split].component.keeps_given_files and dataset.subjects:
         return "The two files overlap: add a `kfold` or `loso` split."
     if dataset.time is not None and dataset.window is None:
         return "Give the dataset its `window` in seconds, so that splits leave a gap that long."
-    return "Name the dataset's `subject` column, or else its `time`, and use `kfold`."
+    return (
+        "Name the dataset's `subject` column, or else its `time`, and use `kfold`. "
+        "If every row does stand alone, write `independent_rows: true`."
+    )
 
 
 @checks.register("subject-overlap")
@@ -40,6 +43,7 @@ class SubjectOverlap(Check):
     def before_fitting(self, plan: Plan) -> Iterator[Finding]:
         subjects = plan.dataset.subjects
         if subjects is None:
+            yield from self._by_shared_times(plan)
             return
         for split, folds in plan.splits.items():
             shared, tested = np.zeros((2, subjects.codes.max() + 1), dtype=bool)
@@ -55,6 +59,26 @@ class SubjectOverlap(Check):
             else:
                 message = f"{evidence}, so a model can score by recognising the person. {how_to_separate(plan, split)}"
                 yield self.finding("error", message, split, leak="subjects")
+
+    def _by_shared_times(self, plan: Plan) -> Iterator[Finding]:
+        """One person is never at the same second twice. Several can answer on one date, and stay strangers."""
+        dataset = plan.dataset
+        if (
+            dataset.time is None
+            or dataset.visits
+            or dataset.dates
+            or dataset.independent_rows
+            or dataset.has_one_row_each
+        ):
+            return
+        counts = np.unique(dataset.time[dataset.equal_rows.firsts], return_counts=True)[1]
+        if np.median(counts) > 1:
+            message = (
+                f"Each time occurs in about {np.median(counts):.0f} rows, so there are several recordings, "
+                "and blocks of time put each on both sides. Name the `subject` or the `visit` column. "
+                "If every row does stand alone, write `independent_rows: true`."
+            )
+            yield from (self.finding("error", message, split, leak="subjects") for split in plan.splits)
 
 
 @checks.register("missing-class")
@@ -77,8 +101,7 @@ class MissingClass(Check):
             elif untested.any():
                 message = (
                     f"{untested.any(axis=1).sum():,} of {len(folds):,} folds lack test rows of a class "
-                    f"({listed(classes[untested.any(axis=0)])}), so their scores cover fewer classes. "
-                    "Read the pooled score too, or use fewer folds."
+                    f"({listed(classes[untested.any(axis=0)])}), so the predictions of all folds are scored together."
                 )
                 yield self.finding("info", message, split)
 

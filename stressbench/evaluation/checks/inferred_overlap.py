@@ -1,17 +1,13 @@
-"""What the features alone say about overlap. Overlapping windows form a path, each a small step from the last."""
+"""Overlap in a shuffled file. Overlapping windows form a path, each a small step from the last."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from stressbench.arrays import Matrix, Rows, Vector
+from stressbench.arrays import Matrix, Rows
 from stressbench.datasets.dataset import Dataset
+from stressbench.tables.likeness import normal_scores, some_numeric
 
-MOST_COLUMNS = 40
 FEWEST_VALUES = 16  # a column with fewer puts unrelated rows close together
-
-MOST_TRIPLES, FEWEST_TRIPLES = 2000, 20
-SURE = 2  # standard errors
 
 FEWEST_ROWS = 60
 FEWEST_DIMENSIONS = 3  # with fewer independent directions, unrelated rows lie close together too
@@ -27,27 +23,8 @@ PATH_CHANCE = 0.3  # how many independent rows would lie as close as the nearest
 SHEET_THICKNESS = 0.33  # the third extent of a neighbourhood, as a share of the first
 
 
-def follow_on(dataset: Dataset, order: Rows) -> bool:
-    """Whether, in this order, two steps lead further than the longer of them does.
-
-    That cannot hold on average for independent rows, nor for groups of them, such as people or classes:
-    there, one step stays within a group, and its two ends could change places.
-    """
-    starts = np.flatnonzero(dataset.series[order[:-2]] == dataset.series[order[2:]])
-    if len(starts) < FEWEST_TRIPLES:
-        return False
-    triples = order[starts[:: 1 + len(starts) // MOST_TRIPLES] + np.arange(3)[:, None]]
-    first, middle, last = _normal_scores(dataset, triples.ravel()).reshape(-1, *triples.shape).swapaxes(0, 1)
-    steps = np.array([middle - first, last - middle])
-    # A column that mostly moves one way is what the rows were sorted by.
-    steps = steps[:, np.abs(np.sign(steps).sum(axis=(0, 2))) < np.count_nonzero(steps, axis=(0, 2)) / 2]
-    steps /= steps.std(axis=(0, 2), keepdims=True)
-    gains = (steps.sum(axis=0) ** 2).sum(axis=0) - (steps**2).sum(axis=1).max(axis=0)
-    return bool(gains.mean() > SURE * gains.std() / np.sqrt(len(gains)))
-
-
 def neighbours_of(dataset: Dataset, probes: Rows, reference: Rows) -> pd.DataFrame:
-    """For each probe: its nearest reference row, and its distance to the neighbour of each rank.
+    """For each probe: its distance to the reference row of each rank.
 
     Empty where the table is too small or too narrow to tell.
     """
@@ -65,8 +42,6 @@ def neighbours_of(dataset: Dataset, probes: Rows, reference: Rows) -> pd.DataFra
     offsets = known[crowds] - asked[:, None]
     extents = np.linalg.svd(offsets[:, :8], compute_uv=False)
     return pd.DataFrame(np.linalg.norm(offsets, axis=2), columns=range(1, CROWD + 1)).assign(
-        row=probes,
-        nearest=reference[others[crowds[:, 0]] - len(probes)],
         thickness=extents[:, 2] / extents[:, 0],
         dimensions=points.shape[1],
     )
@@ -89,13 +64,9 @@ def lie_on_a_path(near: pd.DataFrame) -> bool:
 
 def _normal_scores(dataset: Dataset, rows: Rows) -> Matrix:
     """The continuous columns, one to a line, without the skew that would look like overlap."""
-    scores: list[Vector] = []
-    for column in dataset.columns:
-        if column.categories is None and len(scores) < MOST_COLUMNS:
-            _, places, counts = np.unique(column.values[rows], return_inverse=True, return_counts=True)
-            if len(counts) >= FEWEST_VALUES and counts.max() < len(rows) / 2:
-                scores.append(ndtri((counts.cumsum() - counts / 2) / len(rows))[places])
-    return np.reshape(scores, (-1, len(rows)))
+    counted = ((own, np.unique(own.values[rows], return_counts=True)[1]) for own in some_numeric(dataset.columns))
+    continuous = [own for own, counts in counted if len(counts) >= FEWEST_VALUES and counts.max() < len(rows) / 2]
+    return normal_scores(continuous, rows).T
 
 
 def _whitened(scores: Matrix) -> Matrix:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from stressbench.arrays import Labels, Matrix, Vector
-from stressbench.components.models.baselines import Intervals
+from stressbench.components.models.simple_rules import Intervals
 from stressbench.engine.plan import Plan
 from stressbench.errors import listed
 from stressbench.evaluation.checks import Check, checks
@@ -84,8 +84,8 @@ def _recovered(values: Vector, labels: Labels, is_text: bool = False) -> float:
             np.add.at(counts, (values[train].astype(int), labels[train]), 1)
             predicted = counts.argmax(axis=1)[values[test].astype(int)]
         else:
-            rule = Intervals.grow(values[train], labels[train], n_classes, depth=min(n_classes, 6))
-            predicted = rule.predict(values[test, None])
+            rule = Intervals.grow(values[train], labels[train], n_classes, depth=min(n_classes, 6))[-1]
+            predicted = rule.predict_proba(values[test, None]).argmax(axis=1)
         correct[test] = predicted == labels[test]
         if correct[test].mean() < 0.8:  # most columns end here
             return 0.0

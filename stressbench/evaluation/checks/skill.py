@@ -1,11 +1,19 @@
-"""The headline's two doubts, as findings that `fail_on` can name."""
+"""The headline's doubts, as findings that `fail_on` can name."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
+import numpy as np
+
+from stressbench.components.metrics import class_scores
 from stressbench.engine.results import Results
+from stressbench.errors import listed
 from stressbench.evaluation.checks import Check, checks
 from stressbench.evaluation.records import Finding, Verdict
-from stressbench.evaluation.sentences import with_interval
+from stressbench.evaluation.sentences import skill_evidence
+
+# A class counts as missed where its recall is below this share of what guessing evenly would give.
+MISSED = 0.5
 
 
 @checks.register("no-skill")
@@ -14,25 +22,70 @@ class NoSkill(Check):
 
     def after_scoring(self, results: Results, verdict: Verdict) -> Iterator[Finding]:
         if not verdict.headlines[0].skill:
-            best = verdict.ranking[0]
             message = (
-                f"The best model, {best.model}, does not clearly beat the majority class: it scores {best.measure} "
-                f"{with_interval(best.value, best.ci_low, best.ci_high)}. Try other features or more people; "
+                f"The best model, {verdict.models[0]}, is not shown to do better than chance "
+                f"({skill_evidence(verdict.skills[0])}). Try other features or more people; "
                 "claim no detection from this."
             )
             yield self.finding("warning", message, verdict.split)
 
 
-@checks.register("time-confound")
-class TimeConfound(Check):
-    """A clock has skill, and the best model is not shown to beat it."""
+@checks.register("missed-class")
+class MissedClass(Check):
+    """The best model has skill, but seldom names one of the classes."""
 
     def after_scoring(self, results: Results, verdict: Verdict) -> Iterator[Finding]:
-        if "time_only" in verdict.headlines[0].confounds:
-            best, clock = verdict.ranking[0], verdict.scores["time_only"]
+        model, classes = verdict.models[0], results.manifest.dataset.classes
+        recalls = class_scores(results.held_out[model, verdict.split].answers.counts, "recall")
+        if verdict.headlines[0].skill and np.nanmin(recalls) < MISSED / len(classes):
             message = (
-                f"Elapsed time alone scores {best.measure} {clock.value:z.3f}, against {best.value:z.3f} for the "
-                f"best model, {best.model}. Any signal that drifts can pass for stress. Vary the order of "
-                "conditions between people, or report `time_only` too."
+                f"{model} finds only {np.nanmin(recalls):.0%} of the rows of {str(classes[np.nanargmin(recalls)])!r}, "
+                "although it ranks the rows better than chance. To let its decisions allow for a rare class, write "
+                "`class_weight: balanced`, or `preprocess: {balance: oversample}`."
             )
             yield self.finding("warning", message, verdict.split)
+
+
+class Confound(Check):
+    baseline: ClassVar[str]
+    reads: ClassVar[str]
+    advice: ClassVar[str]
+    names_columns: ClassVar[bool] = True
+
+    def after_scoring(self, results: Results, verdict: Verdict) -> Iterator[Finding]:
+        if self.baseline in verdict.headlines[0].confounds:
+            best, rival = verdict.ranking[0], verdict.scores[self.baseline]
+            columns = results.manifest.models[self.baseline].reads if self.names_columns else []
+            message = (
+                f"{self.reads}{f' ({listed(columns)})' if columns else ''} alone can score {best.measure} "
+                f"{rival.value:z.3f}, against {best.value:z.3f} for the best model, {best.model}. {self.advice}"
+            )
+            yield self.finding("warning", message, verdict.split)
+
+
+@checks.register("time-confound")
+class TimeConfound(Confound):
+    """A clock has skill, and the best model is not shown to beat it."""
+
+    baseline, reads = "time_only", "A clock"
+    names_columns = False
+    advice = "Any signal that drifts can pass for stress. Vary the order and the hour of conditions between people."
+
+
+@checks.register("quality-confound")
+class QualityConfound(Confound):
+    """Gaps and signal quality have skill, and the best model is not shown to beat them."""
+
+    baseline, reads = "quality_only", "Gaps and signal quality"
+    advice = "The model may detect movement or a loose sensor. Compare conditions that are recorded equally well."
+
+
+@checks.register("covariate-confound")
+class CovariateConfound(Confound):
+    """The covariates have skill, and the best model is not shown to beat them."""
+
+    baseline, reads = "covariates_only", "The covariates"
+    advice = (
+        "The model may tell groups apart, and not states. Test on new groups with a split's `by`, or list the real "
+        "`covariates` if these are not."
+    )

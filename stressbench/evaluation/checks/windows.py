@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from stressbench.arrays import Rows, Vector
+from stressbench.arrays import Vector
 from stressbench.components.splits.folds import Fold
 from stressbench.datasets.dataset import Dataset
 from stressbench.engine.plan import Plan
@@ -18,8 +18,6 @@ REFERENCE_ROWS = 20_000  # training rows to look among
 MOST_FOLDS = 20
 ALARMING_SHARE = 0.3
 FEWEST_FOR_A_PATH = 200  # in a smaller table, a row's neighbours reach to its edge
-# The share of the table between a row and its nearest neighbour. Shuffling makes it 0.29, or 0.1 within three classes.
-SHUFFLED_DISTANCE = 0.08
 
 
 @checks.register("window-overlap")
@@ -36,13 +34,14 @@ class WindowOverlap(Check):
                 (train * test).any() for train, test in sides(dataset.subjects.codes, folds)
             ):
                 continue
-            if dataset.time is None or dataset.window is None:
-                order = np.lexsort([dataset.series] if dataset.time is None else [dataset.time, dataset.series])
-                evidence = _by_order(dataset, order, folds) or _by_neighbours(dataset, order, folds)
-            else:
+            if dataset.time is not None and dataset.window is not None:
                 # One clock for all, on which recordings lie more than a window apart.
                 clock = dataset.time + dataset.series * (np.ptp(dataset.time) + 2 * dataset.window)
                 evidence = _by_clock(clock, dataset.window, folds)
+            elif dataset.reach:
+                evidence = _by_order(dataset, folds)
+            else:
+                evidence = None if dataset.independent_rows else _by_neighbours(dataset, folds)
             if evidence:
                 message = f"{evidence}, so a model can score from memory. {how_to_separate(plan, split)}"
                 yield self.finding("error", message, split, leak="windows")
@@ -62,9 +61,8 @@ def _by_clock(clock: Vector, window: float, folds: Sequence[Fold]) -> str | None
     return None
 
 
-def _by_order(dataset: Dataset, order: Rows, folds: Sequence[Fold]) -> str | None:
-    if not inferred_overlap.follow_on(dataset, order):
-        return None
+def _by_order(dataset: Dataset, folds: Sequence[Fold]) -> str | None:
+    order = np.argsort(np.arange(len(dataset)) if dataset.timeline is None else dataset.timeline, kind="stable")
     beside = tested = 0
     for fold in folds[:MOST_FOLDS]:
         is_trained, has_neighbour = np.ones(len(order), dtype=bool), np.zeros(len(order), dtype=bool)
@@ -74,22 +72,17 @@ def _by_order(dataset: Dataset, order: Rows, folds: Sequence[Fold]) -> str | Non
         beside, tested = beside + has_neighbour[fold.test].sum(), tested + len(fold.test)
     if beside < ALARMING_SHARE * tested:
         return None
-    return (
-        f"Each row follows on from the last {'of the file' if dataset.time is None else 'in time'}, as overlapping "
-        f"windows do, and {beside / tested:.0%} of test rows lie next to a training row"
-    )
+    return f"Neighbouring rows are alike, and {beside / tested:.0%} of test rows lie next to a training row"
 
 
-def _by_neighbours(dataset: Dataset, order: Rows, folds: Sequence[Fold]) -> str | None:
+def _by_neighbours(dataset: Dataset, folds: Sequence[Fold]) -> str | None:
     near = _look_up(dataset, folds)
     if len(near) < FEWEST_PROBES:
         return None
     if (copied := inferred_overlap.have_near_copies(near)).mean() >= ALARMING_SHARE:
         return f"{copied.sum()} of {len(near)} sampled test rows have a near-copy in training"
-    # Where similar rows stand together, their order has already told people from windows, and more surely.
-    places = np.argsort(order) / len(order)
-    is_shuffled = np.median(np.abs(places[near["row"]] - places[near["nearest"]])) > SHUFFLED_DISTANCE
-    if is_shuffled and len(order) >= FEWEST_FOR_A_PATH and inferred_overlap.lie_on_a_path(near):
+    # Named people make clumps, which `subject-overlap` has reported.
+    if not dataset.subjects and len(dataset) >= FEWEST_FOR_A_PATH and inferred_overlap.lie_on_a_path(near):
         return (
             f"{len(near)} sampled test rows lie closer to training rows than chance allows, "
             "as overlapping windows or one person's rows do"

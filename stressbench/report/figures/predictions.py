@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from stressbench.arrays import Mask, Vector
-from stressbench.components.metrics import Answers, RocAuc
+from stressbench.components.metrics import RocAuc
 from stressbench.report.figures.canvas import MOST_SERIES, Grid, Legend, NamedRows, Plot, keys_for
 from stressbench.report.figures.style import BLUE, GREY, RED, Chart
 from stressbench.report.marks import among, caveat, split_name
 from stressbench.runs.run import Run
+from stressbench.targets.answers import Answers
 
 MOST_MODELS = 3
 MOST_CLASSES = 12

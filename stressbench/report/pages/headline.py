@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from stressbench.errors import listed
 from stressbench.evaluation.evaluated_run import EvaluatedRun
 from stressbench.evaluation.records import Finding, Pair
-from stressbench.evaluation.sentences import confidence_interval, p_value
+from stressbench.evaluation.sentences import confidence_interval, p_value, skill_evidence
 from stressbench.report.figures.scores import leading_chart
 from stressbench.report.marks import alike
 from stressbench.report.pages.page import Answer, Note
@@ -28,15 +28,20 @@ def first_screen(run: Run) -> Answer:
         return Answer("This run gives no estimate for new people", detail=detail, findings=_audit(run))
     spread = "no interval" if math.isnan(headline.ci_low) else confidence_interval(headline.ci_low, headline.ci_high)
     detail = f"{headline.measure}, {spread}, on the split {headline.split}. {headline.conclusion}"
-    if len(verdict.ranking) > 1:
-        detail += f" The best of {len(verdict.ranking)} models on these folds, which flatters it a little."
+    detail = " ".join([detail, *headline.adjustments])
+    skill = Note(
+        "good" if headline.skill else "warning",
+        "Beats chance" if headline.skill else "Not shown to beat chance",
+        f"({skill_evidence(verdict.skills[0])})".replace(" = ", "\xa0=\xa0"),
+    )
+    standings = [_standing(lead, lead.model_b in headline.confounds) for lead in verdict.main_leads]
     erring = {finding.split for finding in run.findings if finding.severity == "error"}
     is_elsewhere = erring and not {None, headline.split} & erring
     return Answer(
         f"{headline.model} on {verdict.tested_on}",
         number(headline.score),
         detail,
-        [*map(_standing, verdict.main_leads), *(Note("info", "Not checked:", what) for what in headline.unchecked)],
+        [skill, *standings, *(Note("info", "Not checked:", what) for what in headline.unchecked)],
         leading_chart(run),
         "Audit: its errors concern other splits, not the score above" if is_elsewhere else "Audit",
         _audit(run),
@@ -47,10 +52,10 @@ def without_scores(run: Run) -> Answer:
     return Answer("No model gave a score", findings=_audit(run))
 
 
-def _standing(lead: Pair) -> Note:
+def _standing(lead: Pair, is_confound: bool) -> Note:
     whom = f"the {lead.model_b} baseline" if lead.has_baseline else f"the runner-up, {lead.model_b}"
-    if lead.better is None:
-        tone, label = "warning" if lead.has_baseline else "info", f"Not shown to beat {whom}"
+    if lead.better is None or (is_confound and lead.better == lead.model_a):
+        tone, label = "warning" if is_confound else "info", f"Not shown to beat {whom}"
     else:
         tone, label = ("good", f"Beats {whom}") if lead.better == lead.model_a else ("error", f"Worse than {whom}")
     test = f"not tested: {lead.why_untested}" if math.isnan(lead.p_holm) else p_value(lead.p_holm)

@@ -1,0 +1,115 @@
+"""Stop where a column's role is in doubt. Left in, it lets a model look up who or when a row is."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stressbench.arrays import Labels
+from stressbench.datasets.dataset import Dataset
+from stressbench.datasets.structure.groups import Sample, likeliest_people, named_people
+from stressbench.datasets.structure.order import Steps, counts_within_people, has_phases, steady_direction
+from stressbench.errors import UserError, as_yaml
+from stressbench.tables import cells, roles
+from stressbench.tables.columns import Column
+from stressbench.tables.patterns import SubjectPart
+from stressbench.tables.raw import RawTable
+
+#: The column that a pattern in `path` adds.
+FILE = "file"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    evidence: str
+    key: str  # with `value`, the answer that is safe whatever the truth
+    value: Any
+    answers: str
+    reason: str  # for a comment beside the safe answer
+
+
+class DoubtsError(UserError):
+    def __init__(self, doubts: Sequence[Doubt]) -> None:
+        asked = [f"{doubt.evidence}. {doubt.answers}" for doubt in doubts]
+        several = "\n- ".join([f"{len(asked)} columns have an unclear role. Answer each under `dataset`.", *asked])
+        super().__init__(asked[0] if len(asked) == 1 else several)
+        self.doubts = doubts
+
+
+def ask_about_roles(table: RawTable, dataset: Dataset, confirmed: Collection[str]) -> None:
+    """`confirmed` are the features that the config names in full, and so calls measurements."""
+    doubts, people, who = [], dataset.subjects.codes if dataset.subjects else None, None
+    if not table.subject_settled and (found := _about_people(table, dataset)):
+        doubt, column = found
+        doubts, people, who = [doubt], cells.as_coded(column).codes + 1, column.name
+    columns = [own for own in dataset.columns if own.name not in confirmed and own.name != who]
+    doubts += _about_clocks(table, dataset, columns, people)
+    if doubts:
+        raise DoubtsError(doubts)
+
+
+def _about_people(table: RawTable, dataset: Dataset) -> tuple[Doubt, pd.Series] | None:
+    frame = table.frame
+    names = [name for name in frame if name not in (table.target, table.time, table.visit, *table.covariates)]
+    key, column = next(named_people(frame, names), (None, None))
+    is_settled = dataset.one_row_per_person or table.independent_rows
+    if column is None and FILE in table.left_out and not is_settled:
+        evidence = f"the rows come from {len(table.origins):,} files, and no column says whose they are"
+        answers = f"Write `subject: {FILE}` if each file is one person's, or `subject: null` if not."
+        return Doubt(evidence, "subject", FILE, answers, "each file is taken for one person's"), frame[FILE]
+    alike = ""
+    if column is None:
+        if is_settled or not (found := likeliest_people(Sample(dataset, frame), names)):
+            return None
+        key, column, alike = found.key, frame[found.name], ", and rows that share one are alike"
+        column = SubjectPart(**key).extract(column, table.place) if isinstance(key, dict) else column
+    what = f"{'a part of ' if isinstance(key, dict) else ''}column {column.name!r}"
+    evidence = f"{what} looks like a person's id: {column.nunique():,} values over {column.count():,} rows{alike}"
+    answers = (
+        f"Write `subject: {as_yaml(key)}` to keep each person on one side of every split, "
+        "or `subject: null` if it is not one."
+    )
+    return Doubt(evidence, "subject", key, answers, "looks like a person's id; write null if it is not"), column
+
+
+def _about_clocks(table: RawTable, dataset: Dataset, columns: list[Column], people: Labels | None) -> Iterator[Doubt]:
+    unnamed = {role for role in ("time", "visit") if getattr(table, role) is None}
+    everyone = np.zeros(len(dataset), dtype=np.intp) if people is None else people
+    for column in columns:
+        evidence, role = _clock_evidence(column, dataset, everyone, people is not None)
+        if not evidence:
+            continue
+        typed, role = as_yaml(column.name), role if role in unnamed and not column.has_gaps else "covariates"
+        unnamed.discard(role)
+        safe = {
+            "time": f"`time: {typed}` if it is one",
+            "visit": f"`visit: {typed}` if it tells a person's visits apart",
+            "covariates": f"`covariates: [{typed}]` to make it a baseline that models must beat",
+        }[role]
+        also = f", `time: {typed}` if it is the time" if "time" in unnamed else ""
+        answers = f"Write {safe}{also}, or `features: ['*', {typed}]` if it is a real measurement."
+        value = [column.name] if role == "covariates" else column.name
+        found = f"column {column.name!r} {evidence}, and could give the label away"
+        yield Doubt(found, role, value, answers, f"{column.name} {evidence}")
+
+
+def _clock_evidence(column: Column, dataset: Dataset, people: Labels, are_known: bool) -> tuple[str, str]:
+    """Why the column may be a clock, and the key that would take it."""
+    if column.categories is None and roles.is_named_like_a_clock(column.name):
+        return "is named like a clock", "time"
+    if direction := steady_direction(column, people):
+        steps = Steps(column.values, people)
+        sweeps = np.count_nonzero(np.sign(np.diff(column.values)) == -direction) + 1
+        # Without people, the file may only be sorted by it, or by it within each class.
+        is_sorted = sweeps <= dataset.strata.max() + 1 and not (steps.are_even or has_phases(dataset.strata))
+        if are_known or not is_sorted:
+            scope = " within every subject" if are_known else ""
+            evidence = f"{'rises' if direction > 0 else 'falls'} with row order{scope}, like a clock"
+            if direction > 0 and steps.are_mostly_none:
+                return evidence, "visit" if are_known else "covariates"
+            return evidence, "time" if direction > 0 and steps.are_even else "covariates"
+    if are_known and counts_within_people(column, people):
+        return "counts evenly within every subject, like a clock", "time"
+    return "", ""

@@ -1,0 +1,214 @@
+"""Columns whose values group the rows: people, and sites."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from stressbench.arrays import Labels, Matrix
+from stressbench.datasets.dataset import Dataset
+from stressbench.errors import UserError
+from stressbench.tables import cells, roles
+from stressbench.tables.likeness import Share, group_means, normal_scores, share_between, some_numeric, within
+from stressbench.tables.patterns import PLACEHOLDER, SubjectPart
+from stressbench.tables.times import holds_dates
+
+MOST_ROWS = 20_000
+FEWEST_PEOPLE = 5
+# Shares of the variance between groups. A country or an occupation explains less than these, and a person more.
+PERSONAL_FEATURES, PERSONAL_LABEL = 0.2, 0.6
+# A share that is plain to see. It suggests people where the groups also stand as a study's rows do.
+CLEAR = 0.1
+LABEL_LEVEL = 0.01
+MOST_PAIRS = 2
+_SEPARATOR = re.compile(r"([\W_])")
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Distinct rows of a dataset, evenly spread where there are many."""
+
+    dataset: Dataset
+    frame: pd.DataFrame
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        rows = self.dataset.equal_rows.firsts if self.dataset.has_copies else np.arange(len(self.dataset))
+        return rows[:: 1 + len(rows) // MOST_ROWS]
+
+    @cached_property
+    def labels(self) -> Matrix:
+        strata = self.dataset.strata[self.rows]
+        return np.eye(strata.max() + 1)[strata]
+
+    @cached_property
+    def measurements(self) -> tuple[list[str], Matrix]:
+        """Numeric features, less what the label explains of them, and their names."""
+        columns = some_numeric(self.dataset.columns)
+        scores = normal_scores(columns, self.rows)
+        strata = pd.factorize(self.dataset.strata[self.rows])[0]
+        return [column.name for column in columns], scores - group_means(scores, strata)[strata]
+
+    def grouping(self, written: pd.Series, key: Any = None) -> "Grouping | None":
+        """None where the column's values seldom repeat."""
+        written = written.iloc[self.rows]
+        is_number = types.is_numeric_dtype(written)
+        codes = pd.factorize(written, sort=True)[0] if is_number else cells.as_coded(written).codes
+        if not 2 <= codes.max() + 1 <= (codes >= 0).sum() * 2 / 3:
+            return None
+        return Grouping(self, str(written.name), key or written.name, codes, is_number)
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    sample: Sample
+    name: str
+    key: Any  # as `subject` takes it
+    codes: Labels  # -1 for an empty cell
+    is_number: bool
+
+    @cached_property
+    def sizes(self) -> Labels:
+        return np.bincount(self.codes[self.codes >= 0])
+
+    @cached_property
+    def features(self) -> Share:
+        return self.share_of(self._others)
+
+    @cached_property
+    def responses(self) -> Share:
+        """People can also differ in how their features move with the label."""
+        moved = self.sample.labels[:, [0]] - self.sample.labels[:, 0].mean()
+        return self.share_of(within(self._others, self.codes) * moved) if self.label.estimate < CLEAR else Share()
+
+    @cached_property
+    def label(self) -> Share:
+        return self.share_of(self.sample.labels)
+
+    @cached_property
+    def decides_the_label(self) -> bool:
+        known = self.codes >= 0
+        return bool(np.isin(group_means(self.sample.labels[known], self.codes[known]), (0, 1)).all())
+
+    @property
+    def looks_like_people(self) -> bool:
+        if len(self.sizes) < FEWEST_PEOPLE:
+            return False
+        # A study's rows stand person by person, or are equally many for each.
+        is_laid_out = np.count_nonzero(np.diff(self.codes)) < 2 * len(self.sizes) or np.ptp(self.sizes) == 0
+        if self.is_number and is_laid_out and self.decides_the_label and self.sizes.max() <= 2 * np.median(self.sizes):
+            return True
+        if self.label.at_least > 0 and self.label.estimate >= PERSONAL_LABEL and len(self.sizes) >= 2 * FEWEST_PEOPLE:
+            return True
+        least = CLEAR if is_laid_out and len(self.sizes) >= 2 * FEWEST_PEOPLE else PERSONAL_FEATURES
+        return self.features.at_least >= least or self.responses.at_least >= least
+
+    @property
+    def shifts_the_features(self) -> bool:
+        """As a site or a device does. Two groups lie on a line, so numbers for them count in full."""
+        if len(self.sizes) > 2:
+            return self.features.at_least > 0 and self.features.estimate >= CLEAR
+        share = self.share_of(self._others, are_numbers=False)
+        return self._others.shape[1] > 1 and share.at_least > 0 and share.estimate >= CLEAR
+
+    @property
+    def shifts_the_label(self) -> bool:
+        """Whether the classes differ between its groups by more than the number of people explains."""
+        labels, codes = self.sample.labels[self.codes >= 0], self.codes[self.codes >= 0]
+        if subjects := self.sample.dataset.subjects:
+            # One row for each person in each group.
+            people = pd.factorize(subjects.codes[self.sample.rows][self.codes >= 0] * len(self.sizes) + codes)[0]
+            labels, codes = group_means(labels, people), codes[np.unique(people, return_index=True)[1]]
+        return share_between(labels, codes, are_numbers=False, level=LABEL_LEVEL).at_least > 0
+
+    def share_of(self, values: Matrix, are_numbers: bool = True) -> Share:
+        known = self.codes >= 0
+        return share_between(values[known], self.codes[known], self.is_number and are_numbers)
+
+    def contains(self, other: "Grouping") -> bool:
+        """Whether each of the other's groups lies within one of these."""
+        return len(np.unique(other.codes * (len(self.sizes) + 1) + self.codes)) == len(np.unique(other.codes))
+
+    @property
+    def _others(self) -> Matrix:
+        names, values = self.sample.measurements
+        return values[:, [name != self.name for name in names]]
+
+
+def likeliest_people(sample: Sample, names: list[str]) -> Grouping | None:
+    """Of these columns, and of their cells' parts, the one that groups the rows most like people."""
+    found = [own for name in names for own in _groupings(sample, name) if own and own.looks_like_people]
+    if not found:
+        return None
+    best = max(found, key=lambda own: (round(own.features.estimate + own.label.estimate / 4, 2), len(own.sizes)))
+    # A person's several recordings are each a little more alike than the person is.
+    wider = [own for own in found if own.contains(best) and own.features.estimate >= best.features.estimate / 2]
+    # Of columns that group alike, one that is no measurement is likelier to be the id.
+    return min(wider, key=lambda own: (len(own.sizes), types.is_float_dtype(sample.frame[own.name])))
+
+
+def named_people(frame: pd.DataFrame, names: list[str]) -> Iterator[tuple[Any, pd.Series]]:
+    """Repeating columns that are named like ids, or hold codes such as p01. People's come first."""
+    ids = [name for name in names if roles.is_an_id(frame[name])]
+    parts = [part for name in names for part in _parts(frame[name]) if roles.names_people(part[1].rename(""))]
+    for key, column in [
+        *((name, frame[name]) for name in sorted(ids, key=lambda name: not roles.names_people(frame[name]))),
+        *parts,
+    ]:
+        coded = cells.as_coded(column)
+        if (2 if roles.names_people(column) else FEWEST_PEOPLE) <= len(coded.names) < (coded.codes >= 0).sum():
+            yield key, column
+
+
+def likely_sites(sample: Sample, may_be_features: list[str], others: list[str]) -> list[str]:
+    """Columns that sort people into groups with different classes, so that knowing the group alone would score."""
+    features = sample.dataset.columns
+    # Where most features are words, they are a survey's answers.
+    words = {column.name for column in features if column.categories and not _is_yes_or_no(column.categories)}
+    words = words if 2 * len(words) <= len(features) else set()
+    found = []
+    for name in [*may_be_features, *others]:
+        grouping = None if holds_dates(sample.frame[name]) else sample.grouping(sample.frame[name])
+        if not grouping or (name in others and grouping.decides_the_label):
+            continue
+        is_a_code = len(grouping.sizes) >= FEWEST_PEOPLE and grouping.is_number and grouping.label.at_least >= CLEAR
+        is_nominal = name in words or (is_a_code and name not in others)
+        if grouping.shifts_the_label and (is_nominal or grouping.shifts_the_features):
+            found.append(grouping)
+    # Several columns of two values each are a survey's questions.
+    pairs = [own for own in found if len(own.sizes) == 2 and own.name not in words]
+    return [own.name for own in found if own not in pairs or len(pairs) <= MOST_PAIRS]
+
+
+def _groupings(sample: Sample, name: str) -> Iterator[Grouping | None]:
+    written = sample.frame[name]
+    if not holds_dates(written):
+        yield sample.grouping(written)
+        yield from (sample.grouping(part, key) for key, part in _parts(written))
+
+
+def _parts(written: pd.Series) -> Iterator[tuple[dict[str, str], pd.Series]]:
+    """Each part of cells such as `S01_rest.txt`, with the `subject` that stands for it."""
+    if types.is_numeric_dtype(written) or written.isna().any() or holds_dates(written):
+        return
+    pieces = _SEPARATOR.split(str(written.iloc[0]).strip())
+    # Words with spaces are answers.
+    if not 1 < len(pieces) < 16 or " " in pieces or "*" in pieces:
+        return
+    for at in range(0, len(pieces), 2):
+        before = "".join(piece if place % 2 else "*" for place, piece in enumerate(pieces[:at]))
+        after = f"{pieces[at + 1]}*" if at + 1 < len(pieces) else ""
+        part = SubjectPart(column=str(written.name), pattern=f"{before}{PLACEHOLDER}{after}")
+        try:
+            yield part.model_dump(), part.extract(written, str)
+        except UserError:
+            return
+
+
+def _is_yes_or_no(categories: Sequence[str]) -> bool:
+    return {word.casefold() for word in categories} <= {"yes", "no", "true", "false", "y", "n"}

@@ -1,0 +1,151 @@
+"""What the order of the rows says: columns that follow it, and neighbours that are too alike."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from stressbench.arrays import Labels, Matrix, Rows, Vector
+from stressbench.datasets.dataset import Dataset
+from stressbench.tables.columns import Column
+from stressbench.tables.likeness import follow_on, normal_scores, reach_of, some_numeric, within, without_trend
+
+FEWEST_STEPS = 8  # fewer can line up by chance
+STEADY_SHARE = 0.95  # below 1, since a clock starts again with each visit
+EVEN_SHARE = 0.8
+PROBED_STEPS = 2000
+MOST_ROWS = 20_000
+FEWEST_ROWS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """A column's changes from each row to the same person's next."""
+
+    values: Vector
+    people: Labels
+
+    @cached_property
+    def all(self) -> Vector:
+        known = ~np.isnan(self.values)
+        order = np.flatnonzero(known)[np.argsort(self.people[known], kind="stable")]
+        values, is_same = self.values[order], np.diff(self.people[order]) == 0
+        steps = np.diff(values)
+        # A short counter falls often, but only ever back to its start.
+        restarts = (steps < 0) & (values[1:] == values.min(initial=np.inf)) & is_same
+        steps[restarts & (4 * restarts.sum() <= (steps > 0).sum())] = 0
+        return steps[is_same]
+
+    @property
+    def direction(self) -> int:
+        """1 or -1 where nearly all steps go one way, and else 0."""
+        rises, falls = (self.all > 0).sum(), (self.all < 0).sum()
+        is_steady = rises + falls >= FEWEST_STEPS and max(rises, falls) >= STEADY_SHARE * (rises + falls)
+        return int(np.sign(rises - falls)) if is_steady else 0
+
+    @property
+    def are_even(self) -> bool:
+        """As a counter's are, and no measurement's."""
+        sizes = pd.Series(self.all[self.all != 0]).round(9).value_counts()
+        return len(self.all) >= FEWEST_STEPS and bool(sizes.max() >= EVEN_SHARE * len(self.all))
+
+    @property
+    def are_mostly_none(self) -> bool:
+        return bool(2 * np.count_nonzero(self.all) < len(self.all))
+
+
+def steady_direction(column: Column, people: Labels) -> int:
+    """`Steps.direction`. Nearly every column goes both ways often enough for its first rows to show it."""
+    if column.categories is not None:
+        return 0
+    first = Steps(column.values[:PROBED_STEPS], people[:PROBED_STEPS]).all
+    if min((first > 0).sum(), (first < 0).sum()) > (1 - EVEN_SHARE) * np.count_nonzero(first):
+        return 0
+    return Steps(column.values, people).direction
+
+
+def counts_within_people(column: Column, people: Labels) -> bool:
+    """Whether each person's values are evenly spaced once sorted, as a clock's are in a shuffled file."""
+    own = np.sort(column.values[people == people[0]])
+    if column.categories is not None or not Steps(own, np.zeros(len(own), dtype=np.intp)).are_even:
+        return False
+    order = np.lexsort([column.values, people])
+    return Steps(column.values[order], people[order]).are_even
+
+
+def has_phases(labels: Labels) -> bool:
+    """Whether the label comes in several long runs. In a file that is only sorted, it has one each or short ones."""
+    shares, changes = np.bincount(labels) / len(labels), np.count_nonzero(np.diff(labels))
+    lengths = np.diff(np.flatnonzero(np.diff(labels, prepend=-1, append=-1)))
+    return bool(changes >= len(shares) and np.median(lengths) > 3 / (1 - shares @ shares))
+
+
+def with_order(dataset: Dataset) -> Dataset:
+    """Note an order in which the rows are alike: that of the time, of a date column, or of the file."""
+    if dataset.subjects and (dataset.time is not None or _has_dates_within_people(dataset)):
+        return dataset
+    places = np.arange(len(dataset), dtype=float)
+    orders = [(own.name, own.values) for own in dataset.dates if not dataset.subjects] + [("", places)]
+    for name, along in orders if dataset.time is None else [("time", dataset.time)]:
+        order = np.lexsort([along, dataset.series])
+        residuals, rows = _residuals(dataset, order)
+        groups = dataset.series[rows] * (dataset.strata.max() + 1) + dataset.strata[rows]
+        series = dataset.series[rows] if dataset.subjects else np.zeros(len(rows), dtype=np.intp)
+        is_alike = len(rows) >= FEWEST_ROWS and follow_on(
+            residuals, series, groups if dataset.subjects else dataset.strata[rows]
+        )
+        if is_alike or (dataset.visits and not dataset.subjects):
+            return _ordered(dataset, name, order, reach_of(residuals) if is_alike else 0)
+    return dataset
+
+
+def _ordered(dataset: Dataset, name: str, order: Rows, reach: int) -> Dataset:
+    if dataset.time is not None and not dataset.visits:
+        return replace(dataset, reach=reach)
+    what = f"In the order of {name!r}" if name else "In the file's order"
+    use = "that order serves as a clock" if dataset.subjects else "folds are blocks of rows, with a gap between them"
+    note = (
+        f"{what}, neighbouring rows are too alike to be independent, so {use}. "
+        "If they are independent, write `independent_rows: true`."
+    )
+    notes = (*dataset.notes, note) if dataset.time is None and reach else dataset.notes
+    return replace(dataset, order=np.argsort(order).astype(float), reach=reach, notes=notes)
+
+
+def _has_dates_within_people(dataset: Dataset) -> bool:
+    """Dates that tell nearly all of a person's rows apart make the file's order needless."""
+    pairs = (pd.DataFrame({"who": dataset.series, "when": own.values}) for own in dataset.dates)
+    return any(own.duplicated().mean() < 1 - EVEN_SHARE for own in pairs)
+
+
+def _residuals(dataset: Dataset, order: Rows) -> tuple[Matrix, Rows]:
+    """The first distinct rows' features, less what the person, the label and any sorting of the file explain."""
+    rows = order[np.isin(order, dataset.equal_rows.firsts)] if dataset.has_copies else order
+    rows = rows[:MOST_ROWS]
+    people = dataset.series[rows] if dataset.subjects else np.zeros(len(rows), dtype=np.intp)
+    # With named subjects, a column that follows their rows is a clock, and has been asked about.
+    keys = [own for own in dataset.columns if not dataset.subjects and dataset.time is None and _is_sorted(own, rows)]
+    measured = [
+        own for own in dataset.columns if own not in keys and len(pd.unique(own.values[rows[:PROBED_STEPS]])) > 2
+    ]
+    residuals = within(
+        normal_scores(some_numeric(measured), rows), people * (dataset.strata.max() + 1) + dataset.strata[rows]
+    )
+    for key in keys:
+        values = key.values[rows]
+        residuals = (
+            within(residuals, np.nan_to_num(values, nan=-1).astype(np.intp))
+            if key.categories
+            else without_trend(residuals, values)
+        )
+    return residuals, rows
+
+
+def _is_sorted(column: Column, rows: Rows) -> bool:
+    """Whether the file is sorted by this column, or by it within a few groups."""
+    steps = np.diff(column.values[rows])
+    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+    if column.categories:
+        return rises + falls < len(column.categories)
+    return bool(min(rises, falls) <= (1 - STEADY_SHARE) * (rises + falls))
