@@ -90,7 +90,7 @@ def true_score(design: Design, model: str, metric: str) -> float:
     rng, true, said = np.random.default_rng(10**6), [], []
     for _ in range(NEW_STUDIES):
         old, new = design(rng), design(rng).table
-        people = old.table["subject"] if "subject" in old.table else old.table.index
+        people = old.table.get("subject", old.table.index)
         left_out = 1 if old.keys.get("splits") == ["loso"] else round(people.nunique() / 5)
         train = old.table[~people.isin(rng.choice(people.unique(), left_out, replace=False))]
         columns = [name for name in new if name not in ("label", "subject", "time")]

@@ -13,7 +13,7 @@ from stressbench.components.metrics import class_scores
 from stressbench.components.splits.folds import Unit
 from stressbench.engine.manifest import SplitRecord
 from stressbench.errors import counted
-from stressbench.evaluation.records import VISIBLE, Pair, PermutationTest, Score
+from stressbench.evaluation.records import Pair, PermutationTest, Score
 from stressbench.report.comparison_tables import comparison_table
 from stressbench.report.marks import LEAKY_NOTE, leaky_notes, split_name, title
 from stressbench.report.table import UNDEFINED, Table, interval, number, p_cell
@@ -71,9 +71,6 @@ def scores_table(run: Run, most_models: int | None = None) -> Table:
     """With `most_models`, only so many of the best on each split, and the baselines."""
     evaluation, metrics = run.evaluation, run.manifest.metrics
     shows_max = any(claim.statistic == "max" for claim in evaluation.claims)
-    shows_people = any(
-        abs(own.by_person - own.value) >= VISIBLE for own in evaluation.scores if own.metric == metrics[0]
-    )
     hidden = {
         (own.split, model) for own in evaluation.verdicts for model in own.models[most_models or len(own.models) :]
     }
@@ -82,7 +79,6 @@ def scores_table(run: Run, most_models: int | None = None) -> Table:
         primary, *others = scores
         figures = [
             primary.pooled,
-            *([primary.by_person] if shows_people else []),
             *([primary.max] if shows_max else []),
         ]
         figures += [other.value for other in others]
@@ -94,13 +90,11 @@ def scores_table(run: Run, most_models: int | None = None) -> Table:
         *_undefined_notes(run),
         *leaky_notes(bool(evaluation.leaky)),
     ]
-    if shows_people:
-        notes.append("By person: every person weighs the same, as in the verdict.")
     if hidden:
         notes.append(f"The best {most_models} models of each split. summary.csv has all.")
     if evaluation.leaky == list(evaluation.verdicts):
         notes.append("No split is clean, so this run gives no estimate for new people.")
-    header = ["split", "model", metrics[0], "95% CI", "pooled", *(["by person"] if shows_people else [])]
+    header = ["split", "model", metrics[0], "95% CI", "pooled"]
     header += [*(["best fold"] if shows_max else []), *metrics[1:]]
     return Table(title(run, "Scores"), header, rows, 2, notes)
 

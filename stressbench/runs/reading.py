@@ -10,9 +10,8 @@ from typing import Any
 
 import pandas as pd
 from pydantic import TypeAdapter
-from sklearn import metrics
 
-from stressbench.components.metrics import Metric
+from stressbench.components.metrics import Metric, metrics
 from stressbench.engine.manifest import FORMAT, Manifest
 from stressbench.engine.results import Results
 from stressbench.errors import UserError

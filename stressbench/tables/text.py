@@ -69,7 +69,7 @@ def _refuse_mixed(content: bytes, path: Path) -> None:
     strays = [number for number, row in rows if row.decode(errors="ignore").encode() != row]
     if 0 < 2 * len(strays) < len(rows) and b"\0" not in content:
         raise UserError(
-            f"{path}, row {strays[0]}: this row is not UTF-8, as most are. Type its letters again, and save it as UTF-8."
+            f"{path}, row {strays[0]}: this row is not UTF-8, as most are. Type it again, and save as UTF-8."
         )
 
 

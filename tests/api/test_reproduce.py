@@ -27,7 +27,7 @@ def write_config(name="study", **keys):
         "models": ["knn", "lda"],
         "splits": {"paper": {"type": "holdout", "by": "row"}, "new_people": {"type": "kfold", "folds": 3}},
         "published": [figure(0.995), figure(0.4)],
-        "reproduction": {"paper": "Doe 2020"},
+        "reproduction": {"paper": "Doe 2020", "margin": 0.3},
     }
     Path(f"{name}.yaml").write_text(yaml.safe_dump(config | keys))
     return Path(f"{name}.yaml")
@@ -36,17 +36,19 @@ def write_config(name="study", **keys):
 @pytest.mark.parametrize(
     ("published", "ours", "low", "high", "stand_in", "expected"),
     [
-        (0.9, 0.85, 0.78, 0.91, False, "reproduced"),
+        (0.9, 0.88, 0.86, 0.91, False, "reproduced"),
+        (0.9, 0.85, 0.78, 0.91, False, "inconclusive"),
+        (0.9, 0.17, 0.0, 0.95, False, "inconclusive"),
         (0.99, 1.0, 0.999, 1.0, False, "reproduced"),
         (0.9, 0.85, 0.81, 0.89, False, "not reproduced"),
         (0.95, 1.0, 0.99, 1.0, False, "not reproduced"),
-        (0.9, 0.85, NAN, NAN, False, "not reproduced"),
+        (0.9, 0.85, NAN, NAN, False, "inconclusive"),
         (0.9, 0.9, 0.8, 1.0, True, "stand-in data"),
         (0.9, NAN, NAN, NAN, True, "no result"),
     ],
 )
 def test_the_verdict_follows_from_the_numbers(published, ours, low, high, stand_in, expected):
-    assert verdict(published, ours, low, high, stand_in) == expected
+    assert verdict(published, ours, low, high, stand_in, margin=0.05) == expected
 
 
 def test_each_claim_stands_beside_our_figure_and_the_strict_one():

@@ -1,9 +1,12 @@
 import numpy as np
+import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeClassifier
 
-from stressbench.components.models.simple_rules import Intervals
+from stressbench.components.models.simple_rules import PENALTIES, Intervals, SumOfSteps
+from stressbench.testing import make_cohort
 from tests.cohorts import predictions_of, run_on, score_of
 
 
@@ -15,7 +18,7 @@ def test_intervals_equal_scikit_learns_tree(seed, depth):
     queries = np.arange(-1, 41, 0.25)[:, None]
     plain = DecisionTreeClassifier(max_depth=depth).fit(times[:, None], labels)
     np.testing.assert_allclose(
-        Intervals.grow(times, labels, 3, depth).predict_proba(queries), plain.predict_proba(queries)
+        Intervals.grow(times, labels, 3, depth)[-1].predict_proba(queries), plain.predict_proba(queries)
     )
 
 
@@ -25,3 +28,37 @@ def test_every_run_scores_the_baselines_untouched_by_its_own_steps(cohort):
     assert set(predictions_of(run, "majority")["predicted"]) == {"stress"}
     assert score_of(run, "time_only") == 1
     assert set(run_on(cohort.drop(columns="time"), ["knn"]).summary["model"]) == {"knn", "majority"}
+
+
+def test_the_sum_of_steps_equals_scikit_learns_ridge():
+    rng = np.random.default_rng(0)
+    features = rng.integers(0, 4, (400, 3)).astype(float)
+    labels = (rng.random(400) < 0.3 + 0.1 * features[:, 0]).astype(int)
+    steps = np.hstack([features[:, [column]] > [0, 1, 2] for column in range(3)])
+    for penalty, rule in zip(PENALTIES, SumOfSteps.fit(features, labels, 2), strict=True):
+        plain = Ridge(alpha=400 * penalty).fit(steps, labels)
+        np.testing.assert_allclose(rule.predict_proba(features)[:, 1], plain.predict(steps))
+
+
+def test_the_clock_counts_from_each_persons_first_row_and_restarts_after_long_gaps():
+    rng = np.random.default_rng(0)
+    who, visit, minute = (own.ravel() for own in np.indices((8, 3, 20)))
+    seconds = rng.integers(0, 900, (8, 3))[who, visit] + 20_000 * visit + 60 * minute
+    frame = pd.DataFrame({"subject": who, "time": seconds, "label": minute // 4 % 2, "a": rng.normal(size=len(who))})
+    assert score_of(run_on(frame, ["lda"]), "time_only") == 1
+
+
+def test_the_clock_decides_as_the_primary_metric_needs():
+    frame = make_cohort(subjects=20, rows_each=60)
+    frame["label"] = np.random.default_rng(0).random(1200) < np.where(frame["time"] < 300, 0.02, 0.3)
+    balanced, plain = run_on(frame, ["lda"]), run_on(frame, ["lda"], metrics=["accuracy"], out="plain")
+    assert score_of(balanced, "time_only", metric="balanced_accuracy") > 0.72
+    assert score_of(plain, "time_only") > score_of(balanced, "time_only") + 0.15
+
+
+def test_quality_only_reads_gaps_and_the_named_measures(cohort):
+    is_stress = cohort["label"] == "stress"
+    assert score_of(run_on(cohort.assign(c=cohort["c"].mask(is_stress)), ["lda"]), "quality_only") == 1
+    run = run_on(cohort.assign(fit=cohort["d"] + 10 * is_stress), ["lda"], dataset={"quality": "fit"})
+    assert run.headline.confounds == ("quality_only",)
+    assert "quality-confound" in {finding.code for finding in run.findings}

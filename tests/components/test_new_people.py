@@ -5,14 +5,19 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import stressbench
 from stressbench.components.smoothing import trailing_mean
 from stressbench.components.splits import splits
 from stressbench.datasets.source import datasets
 from stressbench.errors import UserError
-from tests.cohorts import FEATURES, dataset_of, make_cohort, predictions_of, table_of
+from tests.cohorts import FEATURES, dataset_of, make_cohort, predictions_of, run_on, table_of
 from tests.wrists import load_study, study_of, wrist_signals, write_e4
 
 
@@ -117,11 +122,31 @@ def test_trailing_mean_matches_a_plain_loop(rows, seconds):
     np.testing.assert_allclose(trailing_mean(values[:, None], time, series, seconds)[:, 0], expected, atol=1e-12)
 
 
-def test_smoothing_averages_the_past_of_one_visit_only():
+def test_smoothing_passes_over_the_windows_between_phases_and_stops_at_a_visit():
     models = {"plain": "logistic_regression", "smooth": {"type": "logistic_regression", "smooth": 20}}
-    config = {"dataset": study_of(**write_two_visits()), "models": models, "splits": "loso"}
-    run = stressbench.run(config, out="run", jobs=1, report=False)
-    plain = predictions_of(run, "plain")
-    phases = plain.groupby(["subject", "visit", "true"], observed=True)["p_stress"]
-    expected = phases.transform(lambda shares: shares.rolling(3, min_periods=1).mean())
-    np.testing.assert_allclose(predictions_of(run, "smooth")["p_stress"], expected, atol=1e-6)
+    study = study_of(**write_two_visits())
+    run = stressbench.run({"dataset": study, "models": models, "splits": "loso"}, out="run", jobs=1, report=False)
+    dataset, smoothed = datasets.parse(study).load(), predictions_of(run, "smooth")
+    scored, between = dataset.to_frame(), dataset.read_unlabelled().to_frame().assign(label=None)
+    names = [column.name for column in dataset.columns]
+    assert len(between) > 0
+    for subject, rows in pd.concat([scored, between]).sort_values("time").groupby("subject"):
+        train = scored[scored["subject"] != subject]
+        plain = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), LogisticRegression())
+        rows["p"] = plain.fit(train[names], train["label"]).predict_proba(rows[names])[:, 1]
+        rows["p"] = rows.groupby("visit")["p"].transform(lambda shares: shares.rolling(3, min_periods=1).mean())
+        expected = rows.dropna(subset="label").sort_values(["visit", "time"])["p"]
+        np.testing.assert_allclose(smoothed.loc[smoothed["subject"] == subject, "p_stress"], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("left_out_by", ["an empty label", "classes"])
+def test_a_tables_unlabelled_rows_are_smoothed_over_too(cohort, left_out_by):
+    is_left_out = cohort["time"].isin([50, 60, 200]).to_numpy()
+    cohort["time"] = pd.Timestamp("2024-03-01") + pd.to_timedelta(cohort["time"] + 1000 * (cohort.index // 30), "s")
+    keys = {"classes": {"calm": "calm", "stress": "stress"}} if left_out_by == "classes" else {}
+    frame = cohort.assign(label=cohort["label"].mask(is_left_out, "break" if keys else None))
+    run = run_on(frame, {"lda": {"type": "lda", "smooth": 20}}, dataset=keys, splits="loso")
+    train, test = cohort[~is_left_out & (cohort["subject"] != "s0")], cohort[:30]
+    shares = LinearDiscriminantAnalysis().fit(train[FEATURES], train["label"]).predict_proba(test[FEATURES])[:, 1]
+    expected = pd.Series(shares).rolling(3, min_periods=1).mean()[~is_left_out[:30]]
+    np.testing.assert_allclose(predictions_of(run, "lda")["p_stress"][:27], expected, atol=1e-6)

@@ -81,10 +81,13 @@ def test_copies_stay_on_one_side(cohort, split):
         assert not set(frame.index[fold.train]) & set(frame.index[fold.test])
 
 
-def test_equal_rows_are_not_copies_where_ids_differ_or_answers_are_few(cohort):
+def test_equal_rows_are_copies_whatever_their_ids_unless_answers_are_few():
+    cohort = make_cohort(individuality=0)
     doubled = pd.concat([rows_only(cohort)] * 2, ignore_index=True)
-    assert splits.parse("kfold").unit(dataset_of(doubled.reset_index())) == "copies"
-    assert splits.parse("kfold").unit(dataset_of(doubled.assign(participant=doubled.index * 3))) == "row"
+    numbers = np.random.default_rng(0).choice(9999, len(doubled), replace=False)
+    for name in ("index", "participant", "Akte", "subject"):
+        assert splits.parse("kfold").unit(dataset_of(doubled.assign(**{name: numbers}))) == "copies"
+    assert splits.parse("kfold").unit(dataset_of(doubled, independent_rows=True)) == "row"
     for questions in ("abc", "abcd"):
         answers = (cohort[list(questions)] > 0).assign(label=cohort["label"])
         assert splits.parse("kfold").unit(dataset_of(answers)) == "row"

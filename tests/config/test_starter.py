@@ -25,14 +25,29 @@ def test_two_commands_lead_from_a_spreadsheet_to_results(cli):
     assert "time_only" in set(run.summary["model"])
 
 
-def test_a_sorting_column_is_dropped_and_not_taken_for_time(cohort):
-    experiment = start(cohort.drop(columns=["subject", "time"]).sort_values("c"))
-    assert (experiment.dataset.time, experiment.dataset.drop) == (None, ["c"])
+def test_a_sorting_column_stays_a_feature():
+    start(make_cohort(individuality=0).drop(columns=["subject", "time"]).sort_values("c"))
+    dataset = stressbench.run("study.yaml", dry_run=True).dataset
+    assert [column.name for column in dataset.columns] == list("abcd")
+    assert dataset.timeline is None
 
 
-def test_a_drifting_signal_is_not_taken_for_time(cohort):
-    experiment = start(cohort.assign(temp=33 + cohort["time"] / 100).drop(columns="time"))
-    assert (experiment.dataset.time, experiment.dataset.drop) == (None, ["temp"])
+def test_an_id_in_any_language_becomes_the_subject():
+    frame = make_cohort(subjects=12, individuality=2).drop(columns="time")
+    frame["Teilnehmer"] = 100 + pd.factorize(frame.pop("subject"))[0]
+    assert start(frame).dataset.subject == "Teilnehmer"
+
+
+def test_one_label_each_gets_balanced_folds_and_models():
+    frame = make_cohort(subjects=16, rows_each=10).drop(columns="time")
+    experiment = start(frame.assign(label=frame["subject"].isin(["s1", "s4", "s7", "s9"])))
+    assert (experiment.splits["new_people"].folds, experiment.metrics[0].type) == (4, "balanced_accuracy")
+    assert experiment.models["logistic"].class_weight == "balanced"
+
+
+def test_a_drifting_signal_becomes_a_rival_and_is_not_dropped(cohort):
+    dataset = start(cohort.assign(temp=33 + np.sqrt(cohort["time"] + 1)).drop(columns="time")).dataset
+    assert (dataset.time, dataset.drop, dataset.covariates) == (None, [], ["temp"])
 
 
 def test_timestamps_of_subjects_become_the_time(cohort):

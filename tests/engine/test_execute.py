@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import matthews_corrcoef
 
 from stressbench import UserError
 from stressbench.components.models.linear import GaussianNaiveBayes
@@ -163,8 +164,8 @@ def test_a_subject_with_one_class_is_undefined_counted_and_pooled(cohort):
     run = run_on(cohort, ["knn"], splits=["loso"], metrics=["mcc", "roc_auc"])
     assert run.folds.loc[0, ["mcc", "roc_auc"]].isna().all()
     assert score_of(run, "knn", "loso", "mcc", "n_folds") == 5
-    assert score_of(run, "knn", "loso", "mcc") == pytest.approx(run.folds["mcc"][1:6].mean())
-    assert score_of(run, "knn", "loso", "mcc", "pooled") > 0
+    rows = predictions_of(run, "knn")
+    assert score_of(run, "knn", "loso", "mcc") == pytest.approx(matthews_corrcoef(rows["true"], rows["predicted"]))
 
 
 def test_a_class_too_rare_for_the_folds_is_still_tested_once():

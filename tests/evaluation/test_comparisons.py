@@ -137,7 +137,8 @@ def test_a_metric_that_no_fold_defines_is_compared_pooled():
     row, own = run.comparisons.iloc[0], run.summary.iloc[0]
     assert row["statistic"] == pytest.approx(gap("no one") / error)
     assert "pooled mcc" in row["sentence"]
-    assert np.isnan(own["mean"])
+    assert own["is_pooled"]
+    assert own["mean"] == own["pooled"]
     assert own["ci_low"] < own["pooled"] < own["ci_high"]
     assert "95% CI" in run.lead.sentence
 
@@ -145,7 +146,10 @@ def test_a_metric_that_no_fold_defines_is_compared_pooled():
 def test_a_large_sweep_lists_few_pairs_but_adjusts_for_all(cohort):
     run = run_on(cohort, ["knn"], sweep={"models.knn.n_neighbors": list(range(1, 39))}, splits="loso")
     assert len(run.comparisons) == 37 + 2 * 38 + 1
-    assert run.comparisons["p_holm"].min() == pytest.approx(min(1, run.comparisons["p"].min() * 40 * 39 / 2))
+    pairs = run.comparisons[run.comparisons["model_a"] != "majority"]
+    against_baselines = pairs["model_b"].isin(["majority", "time_only"])
+    for family, size in [(pairs[against_baselines], 2 * 38), (pairs[~against_baselines], 38 * 37 / 2)]:
+        assert family["p_holm"].min() == pytest.approx(min(1, family["p"].min() * size))
 
 
 @pytest.mark.slow

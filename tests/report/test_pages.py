@@ -57,10 +57,12 @@ def test_the_first_screen_gives_the_clean_score_and_no_leaky_one(awkward):
     answer = text_of(awkward.folder, "answer")
     scores = awkward.summary.query("metric == 'accuracy' and model in @AWKWARD")
     best, leaky = (own.loc[own["mean"].idxmax()] for _, own in scores.groupby("leaky"))
-    assert f"{best['model']} on new people\n{best['mean']:.3f}" in answer
-    assert f"{best['ci_low']:.3f} to {best['ci_high']:.3f}" in answer
+    headline = awkward.headline
+    assert f"{best['model']} on new people\n{headline.score:.3f}" in answer
+    assert f"{headline.ci_low:.3f} to {headline.ci_high:.3f}" in answer
+    assert f"picking the best, it is {best['mean']:.3f}" in answer
     assert f"{leaky['mean']:.3f}" not in answer
-    assert "majority baseline" in answer
+    assert "chance" in answer
     assert "subject-overlap on $x$" in answer
     assert "without by: row." in answer
 

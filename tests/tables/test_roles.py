@@ -45,7 +45,7 @@ def test_constant_and_unique_ids_and_row_numbers_are_left_out_without_a_stop(coh
 def test_a_column_that_follows_row_order_within_subjects_stops_the_run(cohort, clock, interleaved):
     frame = cohort.sort_values("time", kind="stable") if interleaved else cohort
     frame = frame.assign(x=clock(frame["time"])).drop(columns="time")
-    with pytest.raises(UserError, match=r"'x' \w+ with row order within every subject.*`time: x`.*`drop: \[x\]`"):
+    with pytest.raises(UserError, match=r"'x' \w+ with row order within every subject.*`time: x`.*`features: "):
         dataset_of(frame)
     assert names(dataset_of(frame, time="x")) == names(dataset_of(frame, drop="x")) == FEATURES
     assert names(dataset_of(frame, features=["*", "x"])) == [*FEATURES, "x"]
@@ -56,10 +56,23 @@ def test_a_shuffled_column_named_time_stops_the_run(cohort):
         dataset_of(cohort.sample(frac=1, random_state=0), time=None)
 
 
-def test_a_recordings_timestamps_stop_the_run(cohort):
-    frame = cohort[["label", "a"]].assign(when=pd.date_range("2024-03-01", periods=len(cohort), freq="10s"))
-    with pytest.raises(UserError, match="`time: when`"):
-        dataset_of(frame)
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda moments: moments,
+        lambda moments: moments.strftime("%d.%m.%Y %H:%M"),
+        lambda moments: moments.as_unit("ms").astype("int64"),
+        lambda moments: moments.as_unit("s").astype("int64") + 0.0,
+    ],
+)
+def test_every_date_column_serves_the_clock(cohort, written):
+    moments = pd.date_range("2024-03-01", periods=len(cohort), freq="5h")
+    dataset = dataset_of(cohort.drop(columns="time").assign(wann=written(moments)))
+    clocks = {column.name: column.values for column in dataset.clocks}
+    assert names(dataset) == FEATURES
+    np.testing.assert_allclose(clocks["hour of wann"], 3600 * moments.hour)
+    np.testing.assert_allclose(clocks["weekday of wann"], moments.weekday)
+    assert not dataset_of(cohort.drop(columns="time").assign(wann=written(moments)), drop="wann").clocks
 
 
 def test_measurements_are_not_mistaken_for_roles(cohort):

@@ -55,7 +55,7 @@ def _about_people(table: RawTable, dataset: Dataset) -> tuple[Doubt, pd.Series] 
     names = [name for name in frame if name not in (table.target, table.time, table.visit, *table.covariates)]
     key, column = next(named_people(frame, names), (None, None))
     is_settled = dataset.one_row_per_person or table.independent_rows
-    if column is None and FILE in table.left_out and not is_settled:
+    if key in (None, FILE) and FILE in table.left_out and not is_settled:
         evidence = f"the rows come from {len(table.origins):,} files, and no column says whose they are"
         answers = f"Write `subject: {FILE}` if each file is one person's, or `subject: null` if not."
         return Doubt(evidence, "subject", FILE, answers, "each file is taken for one person's"), frame[FILE]

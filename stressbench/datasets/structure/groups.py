@@ -192,7 +192,7 @@ def _groupings(sample: Sample, name: str) -> Iterator[Grouping | None]:
         yield from (sample.grouping(part, key) for key, part in _parts(written))
 
 
-def _parts(written: pd.Series) -> Iterator[tuple[dict[str, str], pd.Series]]:
+def _parts(written: pd.Series) -> Iterator[tuple[Any, pd.Series]]:
     """Each part of cells such as `S01_rest.txt`, with the `subject` that stands for it."""
     if types.is_numeric_dtype(written) or written.isna().any() or holds_dates(written):
         return
@@ -205,9 +205,10 @@ def _parts(written: pd.Series) -> Iterator[tuple[dict[str, str], pd.Series]]:
         after = f"{pieces[at + 1]}*" if at + 1 < len(pieces) else ""
         part = SubjectPart(column=str(written.name), pattern=f"{before}{PLACEHOLDER}{after}")
         try:
-            yield part.model_dump(), part.extract(written, str)
+            found = part.extract(written, str)
         except UserError:
             return
+        yield part.model_dump() if found.nunique() < written.nunique() else written.name, found
 
 
 def _is_yes_or_no(categories: Sequence[str]) -> bool:

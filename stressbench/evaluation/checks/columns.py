@@ -12,7 +12,9 @@ from stressbench.tables.columns import Column
 
 
 def columns_in_use(plan: Plan) -> list[Column]:
-    used = {column.name for model in plan.models.values() for column in model.columns(plan.dataset)}
+    used = {
+        column.name for model in plan.models.values() if not model.baseline for column in model.columns(plan.dataset)
+    }
     return [column for column in plan.dataset.columns if column.name in used]
 
 

@@ -14,7 +14,8 @@ SERIES, SAMPLE_TIMES = "rr_series", "rr_series_times"
 
 
 def series_recording(seconds: Vector, rr_ms: Vector) -> Recording:
-    return Recording(len(rr_ms) / RATE_HZ, {SERIES: rr_ms, SAMPLE_TIMES: seconds})
+    samples = {SERIES: rr_ms, SAMPLE_TIMES: seconds}
+    return Recording(len(rr_ms) / RATE_HZ, samples, rates_hz=dict.fromkeys(samples, RATE_HZ))
 
 
 @feature_sets.register("swell")

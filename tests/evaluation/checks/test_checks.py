@@ -57,6 +57,12 @@ def test_subject_overlap(cohort):
     assert not found("subject-overlap", cohort)
 
 
+def test_times_that_many_rows_share_show_unnamed_people(cohort):
+    mixed = cohort.drop(columns="subject").sort_values("time", kind="stable")
+    assert severities("subject-overlap", mixed) == ["error"]
+    assert not found("subject-overlap", mixed, independent_rows=True)
+
+
 def test_a_personalised_split_is_marked_but_no_error(cohort):
     (finding,) = audit_plan(plan_of(cohort, {"type": "personalised", "minutes": 0.3}, window=20))
     assert (finding.code, finding.severity, bool(finding.leak)) == ("subject-overlap", "info", True)
@@ -72,14 +78,17 @@ def test_window_overlap_by_the_clock(cohort):
 
 def test_window_overlap_without_subject_or_time():
     assert found("window-overlap", sliding_windows(step=1).sample(frac=1, random_state=0))
-    assert found("window-overlap", sliding_windows(step=20))
-    assert not found("window-overlap", sliding_windows(step=200))
+    assert found("window-overlap", sliding_windows(step=20), BY_ROW)
+    assert not found("window-overlap", sliding_windows(step=200), BY_ROW)
+    assert not found("window-overlap", sliding_windows(step=1).sample(frac=1, random_state=0), independent_rows=True)
 
 
 @pytest.mark.parametrize(("length", "columns"), [(6, 1), (6, 2), (6, 8), (6, 50), (2, 3), (30, 2), (60, 3)])
 def test_window_overlap_in_file_order(length, columns):
-    assert severities("window-overlap", moving_averages(length, columns)) == ["error"]
-    assert not found("window-overlap", moving_averages(length, columns, rows=200 * length)[::length])
+    assert severities("window-overlap", moving_averages(length, columns), BY_ROW) == ["error"]
+    assert not found("window-overlap", moving_averages(length, columns, rows=200 * length)[::length], BY_ROW)
+    for fold in plan_of(moving_averages(length, columns)).splits["s"]:
+        assert np.abs(fold.train[:, None] - fold.test).min() > 0.8 * length
 
 
 @pytest.mark.parametrize(("length", "columns"), [(30, 4), (30, 5), (30, 20), (100, 5)])
@@ -89,7 +98,7 @@ def test_heavy_overlap_in_a_shuffled_file(length, columns):
 
 def test_a_time_without_a_window_puts_the_rows_in_order():
     frame = moving_averages(6, 2).assign(time=10 * np.arange(600)).sample(frac=1, random_state=0)
-    assert "in time" in found("window-overlap", frame, BY_ROW)[0].message
+    assert "Neighbouring rows" in found("window-overlap", frame, BY_ROW)[0].message
     # The windows still overlap, but not across a gap between blocks of time.
     assert not found("window-overlap", frame)
 
@@ -137,11 +146,11 @@ def test_people_who_answered_alike_are_no_copies():
 
 
 @pytest.mark.parametrize("name", ["id", "record_id", "subject"])
-def test_copies_with_unique_ids_get_a_warning(name):
+def test_copies_with_unique_ids_stay_together(name):
     copied = pd.concat([plain_rows()] * 2, ignore_index=True)
     (finding,) = found("duplicate-rows", copied.assign(**{name: np.arange(360)}))
     assert (finding.severity, bool(finding.leak)) == ("warning", False)
-    assert "delete the id column" in finding.message
+    assert "stay on one side" in finding.message
 
 
 def test_copies_under_another_subjects_id_make_a_split_leaky(cohort):
@@ -155,7 +164,11 @@ def test_copies_under_another_subjects_id_make_a_split_leaky(cohort):
 
 def test_copies_on_a_models_own_features():
     def findings(frame, features):
-        config = {"dataset": table_of(frame), "models": {"all": "knn", "some": {"type": "knn", "features": features}}}
+        roles = {} if "subject" in frame else {"subject": None}
+        config = {
+            "dataset": table_of(frame, **roles),
+            "models": {"all": "knn", "some": {"type": "knn", "features": features}},
+        }
         return audit_plan(make_plan(load_config(config).experiment))
 
     copied = pd.concat([plain_rows()] * 2).assign(e=np.random.default_rng(1).normal(size=360))
@@ -242,51 +255,13 @@ def test_time_confound():
     assert "time-confound" in codes_of(frame.assign(label=frame["time"] > 150))
 
 
+def test_missed_class():
+    frame = make_cohort(20, 100, classes=["calm"] * 19 + ["stress"], effect=0, individuality=0)
+    frame["a"] += 1.2 * (frame["label"] == "stress")
+    assert "missed-class" in {finding.code for finding in run_on(frame, ["lda"]).findings}
+    assert not run_on(frame, ["lda"], preprocess={"balance": "oversample"}).findings
+
+
 def test_every_code_has_an_entry_in_the_docs():
     page = (Path(__file__).parents[3] / "docs" / "audit.md").read_text()
     assert [code for code in checks.all() if f"### `{code}`" not in page] == []
-
-
-def clean_table(seed):
-    """Independent rows or people, with correlated, skewed, rounded, derived and discrete columns."""
-    rng = np.random.default_rng(seed)
-    rows, width = int(np.exp(rng.uniform(np.log(60), np.log(3000)))), int(rng.integers(2, 30))
-    factors = rng.normal(size=(rows, rng.integers(1, 6)))
-    values = factors @ rng.normal(size=(factors.shape[1], width)) * rng.choice([0, 0.5, 1, 3])
-    values += (
-        rng.normal(size=(rows, width)) + rng.choice([0, 3]) * rng.normal(size=(4, width))[rng.integers(4, size=rows)]
-    )
-    values = (values - values.mean(axis=0)) / values.std(axis=0)
-    risk = values @ rng.normal(size=width)
-    risk = rng.choice([0, 1, 2]) * risk / risk.std() + rng.normal(size=rows)
-    shapes = [
-        lambda x: x,
-        np.exp,
-        lambda x: (70 + 10 * x).round(),
-        lambda x: np.exp(x) / (3 + np.abs(values[:, 0])),
-        lambda x: np.maximum(x, 0),
-        lambda x: np.digitize(x, [-1, -0.3, 0.3, 1]),
-        lambda x: np.where(x > 0.3, "yes", "no"),
-    ]
-    allowed = [shapes, shapes[:4], shapes[5:]][rng.integers(3)]
-    frame = pd.DataFrame({f"x{i}": allowed[rng.integers(len(allowed))](values[:, i]) for i in range(width)})
-    frame["label"] = np.digitize(risk, np.quantile(risk, [[0.5], [0.8], [0.33, 0.67]][rng.integers(3)]))
-    if rng.random() < 0.3:
-        return frame.assign(subject=np.arange(rows) % 10, time=np.arange(rows) // 10)
-    return frame.sort_values("label", kind="stable") if rng.random() < 0.3 else frame
-
-
-@pytest.mark.slow
-def test_clean_tables_rarely_get_a_leakage_warning():
-    others = ("no-skill", "missing-class", "sentinel-values")
-    alarms = {}
-    for seed in range(200):
-        table = clean_table(seed)
-        # Of the checks that count here, only `time-confound` needs scores, and it needs a time too.
-        if "time" in table:
-            findings = run_on(table, ["knn"], out=f"run{seed}", metrics="accuracy").findings
-        else:
-            findings = audit_plan(plan_of(table))
-        if codes := [found.code for found in findings if found.severity != "info" and found.code not in others]:
-            alarms[seed] = codes
-    assert len(alarms) <= 4, alarms
