@@ -58,10 +58,10 @@ def as_yaml(value: object) -> str:
     return str(value) if is_bare else json.dumps(value, ensure_ascii=False)
 
 
-def listed(names: Iterable[object]) -> str:
+def listed(names: Iterable[object], most: int = MOST_NAMES_LISTED) -> str:
     quoted = [repr(str(name)) for name in names]
-    hidden = len(quoted) - MOST_NAMES_LISTED
-    return ", ".join(quoted[:MOST_NAMES_LISTED]) + (f" and {hidden:,} more" if hidden > 0 else "")
+    hidden = len(quoted) - most
+    return ", ".join(quoted[:most]) + (f" and {hidden:,} more" if hidden > 0 else "")
 
 
 def counted(count: int, noun: str) -> str:

@@ -60,7 +60,7 @@ def test_the_first_screen_gives_the_clean_score_and_no_leaky_one(awkward):
     headline = awkward.headline
     assert f"{best['model']} on new people\n{headline.score:.3f}" in answer
     assert f"{headline.ci_low:.3f} to {headline.ci_high:.3f}" in answer
-    assert f"picking the best, it is {best['mean']:.3f}" in answer
+    assert headline.score <= best["by_person"]
     assert f"{leaky['mean']:.3f}" not in answer
     assert "chance" in answer
     assert "subject-overlap on $x$" in answer

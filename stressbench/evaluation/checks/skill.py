@@ -14,6 +14,7 @@ from stressbench.evaluation.sentences import skill_evidence
 
 # A class counts as missed where its recall is below this share of what guessing evenly would give.
 MISSED = 0.5
+MOST_COLUMNS_NAMED = 4
 
 
 @checks.register("no-skill")
@@ -57,7 +58,7 @@ class Confound(Check):
             best, rival = verdict.ranking[0], verdict.scores[self.baseline]
             columns = results.manifest.models[self.baseline].reads if self.names_columns else []
             message = (
-                f"{self.reads}{f' ({listed(columns)})' if columns else ''} alone can score {best.measure} "
+                f"{self.reads}{f' ({listed(columns, MOST_COLUMNS_NAMED)})' if columns else ''} alone can score {best.measure} "
                 f"{rival.value:z.3f}, against {best.value:z.3f} for the best model, {best.model}. {self.advice}"
             )
             yield self.finding("warning", message, verdict.split)
