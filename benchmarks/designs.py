@@ -104,17 +104,17 @@ def id_as_letters(rng: Generator) -> Study:
     return Study(shuffled(rng, rows.assign(code=codes[who])))
 
 
-@empty
+@noise
 def no_id(rng: Generator) -> Study:
     return Study(groups(rng)[0])
 
 
-@empty
+@noise
 def no_id_and_the_clock_restarts(rng: Generator) -> Study:
     return Study(groups(rng)[0].assign(time=np.arange(600) % 20 * 60), {"time": "time", "window": 60})
 
 
-@empty
+@noise
 def one_persons_diary(rng: Generator) -> Study:
     wander = pd.DataFrame(rng.normal(size=(600, 8))).ewm(alpha=0.02, adjust=False).mean().to_numpy() * 10
     days = pd.date_range(START, periods=600).astype(str)

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -13,6 +14,8 @@ from stressbench.targets.answers import Answers, Counts
 from stressbench.targets.target import Target
 
 __all__ = ["Answers", "CountMetric", "Metric", "metrics"]
+
+WHOLE = (slice(None),)
 
 
 class Metric(Component):
@@ -37,10 +40,11 @@ class Metric(Component):
         times = np.diff(np.round(np.cumsum(answers.weights / answers.weights.min())), prepend=0).astype(int)
         return self.score(replace(answers, weights=None).take(np.repeat(np.arange(len(times)), times)))
 
-    def by_chance(self, answers: Answers) -> float:
-        """The score of the same answers, had they nothing to do with the truth."""
-        shuffled = np.random.default_rng(0).permutation(len(answers.true))
-        return self.score(replace(answers.take(shuffled), true=answers.true))
+    def by_chance(self, answers: Answers, parts: Sequence[slice] = WHOLE) -> float:
+        """The score of the same answers, had they nothing to do with the truth within each of these parts."""
+        rng, rows = np.random.default_rng(0), np.arange(len(answers.true))
+        shuffled = answers.take(np.concatenate([rng.permutation(rows[part]) for part in parts]))
+        return self.weighted_score(replace(shuffled, true=answers.true, weights=answers.weights))
 
     def observations(self, answers: Answers) -> float:
         """How many coin tosses a score on these independent rows is as sure as."""
@@ -68,9 +72,10 @@ class CountMetric(Metric):
     def score(self, answers: Answers) -> float:
         return float(self.of_counts(answers.counts, answers.positive))
 
-    def by_chance(self, answers: Answers) -> float:
-        _, true, predicted = _margins(answers.counts)
-        return float(self.of_counts(np.outer(true, predicted) / true.sum(), answers.positive))
+    def by_chance(self, answers: Answers, parts: Sequence[slice] = WHOLE) -> float:
+        margins = (_margins(answers.take(part).counts) for part in parts)
+        counts = np.sum([np.outer(true, predicted) / true.sum() for _, true, predicted in margins], axis=0)
+        return float(self.of_counts(counts, answers.positive))
 
 
 class ShareMetric(CountMetric):
@@ -265,8 +270,8 @@ class RocAuc(Metric):
         weights = np.ones(len(scores)) if answers.weights is None else answers.weights
         return float(np.mean([_area(answers.true == label, scores[:, label], weights) for label in classes]))
 
-    def by_chance(self, answers: Answers) -> float:
-        return 0.5
+    def by_chance(self, answers: Answers, parts: Sequence[slice] = WHOLE) -> float:
+        return 0.5 if len(parts) == 1 else super().by_chance(answers, parts)
 
     def observations(self, answers: Answers) -> float:
         return _rows_if_even(answers)

@@ -1,6 +1,6 @@
 """From how a split was made to the interval and the test that fit it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self, TypeAlias
@@ -19,6 +19,7 @@ from stressbench.targets.answers import Answers
 Test: TypeAlias = Literal["auto", "paired_t", "wilcoxon"]
 # The jackknife leaves out one unit at a time, or one of so many groups of units.
 MOST_GROUPS = 50
+LEAST_TIPPING = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,11 @@ class Estimate:
     correct: Mask | None  # by row, where McNemar's test applies
     chance: float = np.nan  # the score of the same answers, had they nothing to do with the truth
     observations: float = 1  # how many coin tosses it is as sure as, at most
+    tipped: float = 0  # what the folds' own class shares add to it, where they add anything
+
+    def untipped(self, sign: int) -> float:
+        """Testing on much of one class leaves less of it to train on, which drives even guessing below chance."""
+        return self.mean - self.tipped if sign * self.tipped < -LEAST_TIPPING else self.mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +55,7 @@ class Uncertainty:
     one_label_each: bool = False  # no unit has two labels
     folds_are_whole: bool = True  # none lacks a class
     weights: Vector | None = None
+    pooled_folds: Sequence[slice] = ()
 
     @classmethod
     def of(cls, results: Results, split: str, findings: Iterable[Finding]) -> Self:
@@ -84,7 +91,9 @@ class Uncertainty:
     def pooled(self) -> Self:
         """All predictions as one fold."""
         n_train, n_test = self.n_train.mean(keepdims=True).astype(int), self.n_test.sum(keepdims=True)
-        return replace(self, n_train=n_train, n_test=n_test, is_pooled=True)
+        return replace(
+            self, n_train=n_train, n_test=n_test, is_pooled=True, pooled_folds=self.pooled_folds or self.folds
+        )
 
     @property
     def uses_folds(self) -> bool:
@@ -96,11 +105,6 @@ class Uncertainty:
             return NamedTest(f"jackknife t-test over {self.independent}", "Efron and Stein 1981")
         is_by_person = self.independent == "subjects" and len(self.n_test) == self._n_units and self.repeats == 1
         return NamedTest(f"corrected t-test over {'subjects' if is_by_person else 'folds'}", "Nadeau and Bengio 2003")
-
-    @property
-    def is_tipped(self) -> bool:
-        """With one label for each person, testing on one class leaves the training rows tipped towards the other."""
-        return self.one_label_each and not self.folds_are_whole
 
     @cached_property
     def test_to_train(self) -> float:
@@ -123,7 +127,11 @@ class Uncertainty:
             return Estimate(np.nan, by_fold, np.empty(0), None)
         shares = np.array([1.0 if self.weights is None else self.weights[fold].sum() for fold in self.folds])[defined]
         mean = float(np.average(by_fold[defined], weights=shares))
-        known = metric.by_chance(answers), metric.observations(held_out.answers.take(self._observations))
+        chance, parts = metric.by_chance(answers), self.pooled_folds or self.folds
+        # A mean over folds compares the classes within each fold, unless it only counts rows.
+        can_tip = len(parts) > 1 and self.tests_new_units and (self.is_pooled or metric.counts_correct_rows)
+        tipped = metric.by_chance(answers, parts) - chance if can_tip else 0.0
+        known = chance, metric.observations(held_out.answers.take(self._observations)), tipped
         if self.uses_folds:
             return Estimate(mean, by_fold, by_fold, None, *known)
         without = np.array([self._without_each_group(answers, metric, fold) for fold in self.folds])[defined]
@@ -148,8 +156,7 @@ class Uncertainty:
             unseen = 1 - (ALPHA / 2) ** (1 / self._n_units)
             extremes = [score.chance, highest if sign > 0 else lowest]
             ends += [score.mean + unseen * (extreme - score.mean) for extreme in extremes if np.isfinite(extreme)]
-        if self.is_tipped and sign * (score.chance - score.mean) > 0:
-            ends += [end + score.chance - score.mean for end in ends]
+        ends += [end + score.untipped(sign) - score.mean for end in ends]
         return max(min(ends), lowest), min(max(ends), highest)
 
     def compare(self, a: Estimate, b: Estimate, metric: Metric, test: Test = "auto") -> Difference:

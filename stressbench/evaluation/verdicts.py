@@ -72,15 +72,14 @@ def _headline(
 ) -> Headline:
     manifest, estimate = scored.results.manifest, scored.estimate(score.model, scored.people)
     low, high = scored.people.interval(estimate, scored.metric, scored.sign)
-    value, adjustments = estimate.mean, []
-    if abs(value - score.value) >= VISIBLE:
+    adjustments = []
+    if abs(estimate.mean - score.value) >= VISIBLE:
         adjustments.append(f"People weigh equally here. The table, where they do not, has {score.value:z.3f}.")
-    if scored.people.is_tipped and scored.sign * (estimate.chance - value) > 0:
+    if (value := estimate.untipped(scored.sign)) != estimate.mean:
         adjustments.append(
-            f"This is the chance level. It measured {value:z.3f}, since leaving out a person with one label tips "
-            "the training rows against them."
+            f"It measured {estimate.mean:z.3f}, but testing on much of one class leaves less of it to train on, "
+            "which drives even guessing below chance."
         )
-        value = estimate.chance
     # A metric such as sensitivity can be won by leaning to one answer, so the model must rank the rows better too.
     beaten = {pair.model_b for pair in leads_of(score.model, pairs) if pair.better == score.model}
     standing = [name for name, own in rivals.items() if name not in beaten or own.area > skill.area]
@@ -108,17 +107,15 @@ def _less_luck(scored: ScoredSplit, best: Headline) -> Headline:
         return best
     pooled, sign = scored.people.pooled(), scored.sign
     without_each = np.column_stack([scored.estimate(score.model, pooled).parts for score in rivals])
-    scores = np.array([score.by_person for score in rivals])
+    scores = np.array([scored.estimate(score.model, scored.people).untipped(sign) for score in rivals])
     value = sign * score_of_the_pick(sign * scores, sign * without_each, pooled.test_to_train)
-    if pooled.is_tipped:
-        value = sign * max(sign * value, sign * best.chance)
-    shift = value - best.score
+    shift = sign * min(sign * (value - best.score), 0)
     if abs(shift) < VISIBLE:
         return best
     lowest, highest = scored.metric.bounds
     return replace(
         best,
-        score=value,
+        score=best.score + shift,
         ci_low=max(best.ci_low + min(shift, 0), lowest),
         ci_high=min(best.ci_high + max(shift, 0), highest),
         adjustments=(*best.adjustments, f"Before allowing for the luck of picking the best, it is {best.score:z.3f}."),

@@ -56,10 +56,11 @@ class Confound(Check):
     def after_scoring(self, results: Results, verdict: Verdict) -> Iterator[Finding]:
         if self.baseline in verdict.headlines[0].confounds:
             best, rival = verdict.ranking[0], verdict.scores[self.baseline]
-            columns = results.manifest.models[self.baseline].reads if self.names_columns else []
+            columns = results.manifest.models[self.baseline].reads
+            named = f" ({listed(columns, MOST_COLUMNS_NAMED)})" if columns and self.names_columns else ""
             message = (
-                f"{self.reads}{f' ({listed(columns, MOST_COLUMNS_NAMED)})' if columns else ''} alone can score {best.measure} "
-                f"{rival.value:z.3f}, against {best.value:z.3f} for the best model, {best.model}. {self.advice}"
+                f"{self.reads}{named} alone can score {best.measure} {rival.value:z.3f}, "
+                f"against {best.value:z.3f} for the best model, {best.model}. {self.advice}"
             )
             yield self.finding("warning", message, verdict.split)
 
