@@ -128,6 +128,13 @@ def _check_folds(plan: Plan) -> None:
         at = ("splits", plan.experiment.split_variants[label].origin)
         for fold in folds:
             trained = np.flatnonzero(np.bincount(dataset.strata[fold.train]))
+            if len(trained) < 2 and fold.unit == "time" and dataset.time is None:
+                raise UserError(
+                    "neighbouring rows are too alike to be split at random, and blocks of them would leave a fold one "
+                    "class to train on. Name the dataset's `subject`, or write `independent_rows: true` if the rows "
+                    "are only sorted.",
+                    at,
+                )
             if len(trained) < 2:
                 raise UserError(
                     f"fold {fold.number} would train on the class {dataset.classes[trained[0]]!r} alone, since "

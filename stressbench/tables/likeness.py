@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, fdtri, ndtri
 
-from stressbench.arrays import Labels, Matrix, Rows, Vector
+from stressbench.arrays import Labels, Matrix, Rows
 from stressbench.tables.columns import Column
 
 MOST_COLUMNS = 40
@@ -55,7 +55,7 @@ def within(values: Matrix, groups: Labels) -> Matrix:
 def share_between(values: Matrix, groups: Labels, are_numbers: bool, level: float = RARELY) -> Share:
     """The intraclass correlation of some columns. Groups are numbered from 0 in their order, and none is empty.
 
-    Where the groups are numbers, such as ages, only the jumps from one to the next count, and no smooth trend.
+    Where the groups are numbers, such as ages, only the jumps from one to the next count that go against the trend.
     """
     values, sizes = _standardised(values), np.bincount(groups)
     if not values.shape[1] or len(sizes) < 2 + are_numbers or len(sizes) == len(groups):
@@ -63,12 +63,12 @@ def share_between(values: Matrix, groups: Labels, are_numbers: bool, level: floa
     means = group_means(values, groups)
     noise = ((values - means[groups]) ** 2).mean() * len(groups) / (len(groups) - len(sizes))
     if are_numbers:
-        places = np.arange(len(sizes))
-        slopes = np.polyfit(places, means, 1, w=np.sqrt(sizes))[0]
-        pair_sizes = 2 / (1 / sizes[1:] + 1 / sizes[:-1])
-        jumps = (pair_sizes @ (np.diff(means, axis=0) - slopes) ** 2).mean() / 2 / (len(sizes) - 1)
+        pair_sizes, steps = 2 / (1 / sizes[1:] + 1 / sizes[:-1]), np.diff(means, axis=0)
+        # Without a trend, half of the jumps go each way.
+        each_way = [pair_sizes @ np.maximum(own, 0) ** 2 for own in (steps, -steps)]
+        jumps = np.min(each_way, axis=0).mean() / (len(sizes) - 1)
         # Neighbouring jumps share a group, which costs a third of the degrees of freedom.
-        size, freedom = pair_sizes.mean(), (len(sizes) - 2) * 2 / 3
+        size, freedom = pair_sizes.mean(), (len(sizes) - 1) * 2 / 3
     else:
         jumps = (sizes @ means**2).mean() / (len(sizes) - 1)
         size, freedom = (len(groups) - sizes @ sizes / len(groups)) / (len(sizes) - 1), len(sizes) - 1
@@ -99,12 +99,6 @@ def reach_of(residuals: Matrix) -> int:
     spectrum = np.abs(np.fft.rfft(residuals, 2 * len(residuals), axis=0)) ** 2
     likeness = np.fft.irfft(spectrum.mean(axis=1))[: len(residuals)]
     return int(np.argmax(likeness < LEAST_LIKENESS * likeness[0]))
-
-
-def without_trend(values: Matrix, along: Vector) -> Matrix:
-    """What is left of each column once a smooth curve along another is taken out."""
-    basis = np.vander(pd.Series(along).rank(pct=True).fillna(0).to_numpy() - 0.5, 6)
-    return _standardised(values - basis @ np.linalg.lstsq(basis, values)[0])
 
 
 def _standardised(values: Matrix) -> Matrix:

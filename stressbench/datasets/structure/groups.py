@@ -1,6 +1,7 @@
 """Columns whose values group the rows: people, and sites."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +15,15 @@ from stressbench.arrays import Labels, Matrix
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 from stressbench.tables import cells, roles
-from stressbench.tables.likeness import Share, group_means, normal_scores, share_between, some_numeric, within
+from stressbench.tables.likeness import (
+    LEAST_LIKENESS,
+    Share,
+    group_means,
+    normal_scores,
+    share_between,
+    some_numeric,
+    within,
+)
 from stressbench.tables.patterns import PLACEHOLDER, SubjectPart
 from stressbench.tables.times import holds_dates
 
@@ -24,8 +33,9 @@ FEWEST_PEOPLE = 5
 PERSONAL_FEATURES, PERSONAL_LABEL = 0.2, 0.6
 # A share that is plain to see. It suggests people where the groups also stand as a study's rows do.
 CLEAR = 0.1
-LABEL_LEVEL = 0.01
-MOST_PAIRS = 2
+# Taking a column for a site only adds a baseline, so less evidence is asked.
+SITE_LEVEL = 0.01
+MOST_ON_A_SCALE = 2
 _SEPARATOR = re.compile(r"([\W_])")
 
 
@@ -59,7 +69,8 @@ class Sample:
         written = written.iloc[self.rows]
         is_number = types.is_numeric_dtype(written)
         codes = pd.factorize(written, sort=True)[0] if is_number else cells.as_coded(written).codes
-        if not 2 <= codes.max() + 1 <= (codes >= 0).sum() * 2 / 3:
+        sizes = np.bincount(codes[codes >= 0])
+        if len(sizes) < 2 or np.mean(sizes > 1) < 1 / 3:
             return None
         return Grouping(self, str(written.name), key or written.name, codes, is_number)
 
@@ -111,10 +122,9 @@ class Grouping:
     @property
     def shifts_the_features(self) -> bool:
         """As a site or a device does. Two groups lie on a line, so numbers for them count in full."""
-        if len(self.sizes) > 2:
-            return self.features.at_least > 0 and self.features.estimate >= CLEAR
-        share = self.share_of(self._others, are_numbers=False)
-        return self._others.shape[1] > 1 and share.at_least > 0 and share.estimate >= CLEAR
+        known, counts_jumps = self.codes >= 0, self.is_number and len(self.sizes) > 2
+        share = share_between(self._others[known], self.codes[known], counts_jumps, SITE_LEVEL)
+        return self._others.shape[1] > 1 and share.at_least > 0 and share.estimate >= LEAST_LIKENESS
 
     @property
     def shifts_the_label(self) -> bool:
@@ -124,11 +134,11 @@ class Grouping:
             # One row for each person in each group.
             people = pd.factorize(subjects.codes[self.sample.rows][self.codes >= 0] * len(self.sizes) + codes)[0]
             labels, codes = group_means(labels, people), codes[np.unique(people, return_index=True)[1]]
-        return share_between(labels, codes, are_numbers=False, level=LABEL_LEVEL).at_least > 0
+        return share_between(labels, codes, are_numbers=False, level=SITE_LEVEL).at_least > 0
 
-    def share_of(self, values: Matrix, are_numbers: bool = True) -> Share:
+    def share_of(self, values: Matrix) -> Share:
         known = self.codes >= 0
-        return share_between(values[known], self.codes[known], self.is_number and are_numbers)
+        return share_between(values[known], self.codes[known], self.is_number)
 
     def contains(self, other: "Grouping") -> bool:
         """Whether each of the other's groups lies within one of these."""
@@ -171,18 +181,21 @@ def likely_sites(sample: Sample, may_be_features: list[str], others: list[str]) 
     # Where most features are words, they are a survey's answers.
     words = {column.name for column in features if column.categories and not _is_yes_or_no(column.categories)}
     words = words if 2 * len(words) <= len(features) else set()
+    # Yes or no is an answer, and so is each of several columns on one scale.
+    scales = {own.name: (np.nanmin(own.values), np.nanmax(own.values)) for own in features if not own.categories}
+    uses = Counter(scales.values())
+    answers = {name for name, scale in scales.items() if uses[scale] > MOST_ON_A_SCALE}
+    answers |= {own.name for own in features if own.categories and _is_yes_or_no(own.categories)}
     found = []
-    for name in [*may_be_features, *others]:
+    for name in [*(name for name in may_be_features if name not in answers), *others]:
         grouping = None if holds_dates(sample.frame[name]) else sample.grouping(sample.frame[name])
         if not grouping or (name in others and grouping.decides_the_label):
             continue
         is_a_code = len(grouping.sizes) >= FEWEST_PEOPLE and grouping.is_number and grouping.label.at_least >= CLEAR
         is_nominal = name in words or (is_a_code and name not in others)
         if grouping.shifts_the_label and (is_nominal or grouping.shifts_the_features):
-            found.append(grouping)
-    # Several columns of two values each are a survey's questions.
-    pairs = [own for own in found if len(own.sizes) == 2 and own.name not in words]
-    return [own.name for own in found if own not in pairs or len(pairs) <= MOST_PAIRS]
+            found.append(name)
+    return found
 
 
 def _groupings(sample: Sample, name: str) -> Iterator[Grouping | None]:

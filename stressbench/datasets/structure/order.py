@@ -9,7 +9,7 @@ import pandas as pd
 from stressbench.arrays import Labels, Matrix, Rows, Vector
 from stressbench.datasets.dataset import Dataset
 from stressbench.tables.columns import Column
-from stressbench.tables.likeness import follow_on, normal_scores, reach_of, some_numeric, within, without_trend
+from stressbench.tables.likeness import follow_on, normal_scores, reach_of, some_numeric, within
 
 FEWEST_STEPS = 8  # fewer can line up by chance
 STEADY_SHARE = 0.95  # below 1, since a clock starts again with each visit
@@ -89,12 +89,9 @@ def with_order(dataset: Dataset) -> Dataset:
     orders = [(own.name, own.values) for own in dataset.dates if not dataset.subjects] + [("", places)]
     for name, along in orders if dataset.time is None else [("time", dataset.time)]:
         order = np.lexsort([along, dataset.series])
-        residuals, rows = _residuals(dataset, order)
-        groups = dataset.series[rows] * (dataset.strata.max() + 1) + dataset.strata[rows]
-        series = dataset.series[rows] if dataset.subjects else np.zeros(len(rows), dtype=np.intp)
-        is_alike = len(rows) >= FEWEST_ROWS and follow_on(
-            residuals, series, groups if dataset.subjects else dataset.strata[rows]
-        )
+        rows = order[np.isin(order, dataset.equal_rows.firsts)] if dataset.has_copies else order
+        residuals, series, groups = _residuals(dataset, rows[:MOST_ROWS], may_be_sorted=not (name or dataset.subjects))
+        is_alike = len(rows) >= FEWEST_ROWS and follow_on(residuals, series, groups)
         if is_alike or (dataset.visits and not dataset.subjects):
             return _ordered(dataset, name, order, reach_of(residuals) if is_alike else 0)
     return dataset
@@ -119,33 +116,30 @@ def _has_dates_within_people(dataset: Dataset) -> bool:
     return any(own.duplicated().mean() < 1 - EVEN_SHARE for own in pairs)
 
 
-def _residuals(dataset: Dataset, order: Rows) -> tuple[Matrix, Rows]:
-    """The first distinct rows' features, less what the person, the label and any sorting of the file explain."""
-    rows = order[np.isin(order, dataset.equal_rows.firsts)] if dataset.has_copies else order
-    rows = rows[:MOST_ROWS]
-    people = dataset.series[rows] if dataset.subjects else np.zeros(len(rows), dtype=np.intp)
-    # With named subjects, a column that follows their rows is a clock, and has been asked about.
-    keys = [own for own in dataset.columns if not dataset.subjects and dataset.time is None and _is_sorted(own, rows)]
-    measured = [
-        own for own in dataset.columns if own not in keys and len(pd.unique(own.values[rows[:PROBED_STEPS]])) > 2
-    ]
-    residuals = within(
-        normal_scores(some_numeric(measured), rows), people * (dataset.strata.max() + 1) + dataset.strata[rows]
-    )
-    for key in keys:
-        values = key.values[rows]
-        residuals = (
-            within(residuals, np.nan_to_num(values, nan=-1).astype(np.intp))
-            if key.categories
-            else without_trend(residuals, values)
-        )
-    return residuals, rows
+def _residuals(dataset: Dataset, rows: Rows, may_be_sorted: bool) -> tuple[Matrix, Labels, Labels]:
+    """The features less their groups' means, the stretches in which rows are neighbours, and those groups.
+
+    A file that is sorted by a column says nothing by its order, except among the rows that share a value.
+    """
+    labels = dataset.strata[rows]
+    series = dataset.series[rows] if dataset.subjects else np.zeros(len(rows), dtype=np.intp)
+    columns = [own for own in dataset.columns if len(pd.unique(own.values[rows[:PROBED_STEPS]])) > 2]
+    keys = list(dataset.columns) if may_be_sorted else []
+    while key := next((own for own in keys if _is_sorted(own, rows, _crossed(series, labels))), None):
+        keys.remove(key)
+        series = _crossed(series, pd.factorize(key.values[rows], use_na_sentinel=False)[0])
+    groups = _crossed(series, labels)
+    return within(normal_scores(some_numeric(columns), rows), groups), series, groups
 
 
-def _is_sorted(column: Column, rows: Rows) -> bool:
-    """Whether the file is sorted by this column, or by it within a few groups."""
-    steps = np.diff(column.values[rows])
-    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+def _crossed(first: Labels, second: Labels) -> Labels:
+    return pd.factorize(first * (second.max() + 1) + second)[0]
+
+
+def _is_sorted(column: Column, rows: Rows, groups: Labels) -> bool:
+    """Within these groups. Words may stand in any order, as long as each comes in one run."""
+    values = column.values[rows]
+    steps = np.nan_to_num(np.diff(values))[np.diff(groups) == 0]
     if column.categories:
-        return rises + falls < len(column.categories)
-    return bool(min(rises, falls) <= (1 - STEADY_SHARE) * (rises + falls))
+        return bool(0 < np.count_nonzero(steps) <= min(len(column.categories) * (groups.max() + 1), len(steps) / 4))
+    return bool(steps.any() and (steps.min() >= 0 or steps.max() <= 0))
