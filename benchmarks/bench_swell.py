@@ -14,6 +14,7 @@ from stressbench.signals.swell_features import NAMES, WINDOW
 from tests.oracles.swell import plain_features
 
 PLAIN_WINDOWS = 1000
+SCORE = "LF_HF"  # a feature that stands in for a rating
 GRID = {"n_neighbors": [1, 3, 5, 7, 9, 11, 15, 21], "weights": ["uniform", "distance"]}
 
 
@@ -31,10 +32,17 @@ def ratios(scratch: Path) -> Iterator[Ratio]:
     assert abs(accuracy - float(theirs.result.split()[1])) < 0.002
     yield Ratio("SWELL k-NN search, 16 candidates", "GridSearchCV(n_jobs=2)", theirs, ours, 8)
 
+    theirs = python(PEERS / "knn_grid.py", table, SCORE)
+    config = write_knn_config(table, target={"type": "continuous", "column": SCORE}, drop=["condition"])
+    ours = median_of(3, lambda: command("run", config, "--no-report", "--fresh", "--out", scratch / "regression"))
+    error = stressbench.load(scratch / "regression").summary["mean"].iloc[0]
+    assert abs(error / float(theirs.result.split()[1]) - 1) < 0.1
+    yield Ratio("The same search as a regression", "GridSearchCV(n_jobs=2)", theirs, ours, 8)
 
-def write_knn_config(table: Path) -> Path:
+
+def write_knn_config(table: Path, **keys: object) -> Path:
     config = {
-        "dataset": {"path": str(table), "target": "condition", "subject": "subject", "time": "time"},
+        "dataset": {"path": str(table), "target": "condition", "subject": "subject", "time": "time", **keys},
         "selector": {"type": "anova", "k": 3},
         "models": {"knn": {"type": "knn", "search": GRID}},
         "splits": {"paper": {"type": "holdout", "test_size": 0.2, "by": "row"}},

@@ -342,7 +342,97 @@ def one_person_has_most_rows(rng: Generator) -> Study:
     return Study(table(values, label, subject=who), keys={"models": ["lda"]})
 
 
-# Real effects
+@empty
+def sessions_named_as_subjects(rng: Generator) -> Study:
+    rows, who = groups(rng, 20, 15, cases=10)
+    return Study(rows.assign(subject=[f"K{own:02}_{'abc'[at % 3]}" for at, own in enumerate(who)]))
+
+
+@empty
+def each_site_has_its_own_order(rng: Generator) -> Study:
+    rows, minute, _ = protocol(rng, people=20)
+    site = rows["subject"] % 2
+    rows = rows.assign(label=rows["label"] ^ site, x3=rows["x3"] + 5 * site, site=site, time=60 * minute)
+    return Study(rows, {"time": "time", "covariates": ["site"]})
+
+
+@empty
+def cases_enrol_later_and_the_sensor_ages(rng: Generator) -> Study:
+    who = np.arange(40).repeat(5)
+    label = rng.random(40) < np.linspace(0, 1, 40) ** 3 * 2
+    rows = table(rng.normal(size=(200, 4)) + who[:, None] / 10, label[who], subject=who + 1)
+    return Study(rows, keys={"models": ["lda"]})
+
+
+@empty
+def gaps_filled_with_the_mean(rng: Generator) -> Study:
+    study = gaps_under_stress(rng)
+    return Study(study.table.fillna(study.table.mean()), keys=study.keys)
+
+
+# Scores and ratings
+
+RATING = {"target": {"type": "continuous", "column": "label"}}
+
+
+def diary(rng: Generator, between: float = 0, within: float = 0, people: int = 20, days: int = 20) -> pd.DataFrame:
+    """Ratings that wander around each person's own level. `between` and `within` tie them to the features."""
+    who, day = (own.ravel() for own in np.indices((people, days)))
+    traits, states = rng.normal(size=(people, 4)), rng.normal(size=(len(who), 4))
+    mood = pd.DataFrame(rng.normal(size=(days, people))).ewm(alpha=0.5).mean().to_numpy().T.ravel()
+    rating = 5 + (rng.normal(size=people) + between * traits[:, 0])[who] + mood + within * states[:, 1]
+    values = traits[who] * [2, 0.3, 1, 1] + states
+    return pd.DataFrame(values).add_prefix("x").assign(label=rating, subject=who, time=86_400 * day)
+
+
+@empty
+def scores_on_noise(rng: Generator) -> Study:
+    rows = pd.DataFrame(rng.normal(size=(80, 20))).add_prefix("x").assign(label=rng.gamma(3, 4, 80).round())
+    return Study(rows, RATING, {"models": ["ridge", "knn", "decision_tree"]})
+
+
+@empty
+def diary_of_noise(rng: Generator) -> Study:
+    return Study(diary(rng), RATING | {"time": "time"}, {"models": ["ridge", "knn"], "splits": ["loso"]})
+
+
+@empty
+def diary_without_an_id(rng: Generator) -> Study:
+    return Study(diary(rng).drop(columns=["subject", "time"]), RATING)
+
+
+@empty
+def ratings_and_sensors_that_both_drift(rng: Generator) -> Study:
+    rows = diary(rng)
+    rows[["label", "x1", "x2"]] += rows[["time"]].to_numpy() / 86_400 / 6
+    return Study(rows, RATING | {"time": "time"}, {"models": ["ridge"]})
+
+
+@empty
+def ordered_bands_of_noise(rng: Generator) -> Study:
+    rows = diary(rng)
+    roles = {"target": {"type": "cut", "column": "label", "at": [4, 5, 6]}}
+    return Study(rows.drop(columns="time"), roles, {"models": ["ordinal_logistic", "knn"]})
+
+
+@real(found=0.9)
+def only_peoples_means_differ(rng: Generator) -> Study:
+    return Study(diary(rng, between=1.5, people=30), RATING | {"time": "time"}, {"models": ["ridge"]})
+
+
+@real(found=0.9)
+def daily_ups_and_downs(rng: Generator) -> Study:
+    return Study(diary(rng, within=0.5), RATING | {"time": "time"}, {"models": ["ridge"], "metrics": ["rmse"]})
+
+
+@real(found=0.9)
+def skewed_scores(rng: Generator) -> Study:
+    values = rng.normal(size=(100, 5))
+    rows = pd.DataFrame(values).add_prefix("x").assign(label=np.exp(0.5 * values[:, 0] + rng.normal(0, 0.5, 100)))
+    return Study(rows, RATING, {"models": ["ridge"], "metrics": ["spearman"]})
+
+
+# Real effects on classes
 
 
 @real(found=0.6)

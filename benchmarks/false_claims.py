@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 import yaml
 from joblib import Parallel, delayed
+from scipy.stats import spearmanr
 from sklearn import discriminant_analysis, linear_model, metrics, naive_bayes, neighbors, preprocessing, svm, tree
 from sklearn.pipeline import make_pipeline
 
@@ -35,12 +36,16 @@ ESTIMATORS = {
     "knn": neighbors.KNeighborsClassifier,
     "decision_tree": partial(tree.DecisionTreeClassifier, random_state=0),
     "svm": svm.SVC,
+    "ridge": linear_model.Ridge,
 }
 SCORERS = {
     "accuracy": metrics.accuracy_score,
     "balanced_accuracy": metrics.balanced_accuracy_score,
     "mcc": metrics.matthews_corrcoef,
     "f1_binary": metrics.f1_score,
+    "mae": metrics.mean_absolute_error,
+    "rmse": metrics.root_mean_squared_error,
+    "spearman": lambda true, said: spearmanr(true, said).statistic,
 }
 
 
@@ -48,6 +53,7 @@ class Rates(NamedTuple):
     claims: float
     score: float
     covers: float  # NaN where the design has no known truth
+    tracks: float  # the share of runs that claim to track people's ups and downs
 
 
 def answered(config: dict[str, Any]) -> stressbench.Run:
@@ -115,7 +121,12 @@ def rates(design: Design, seeds: Iterable[int], uses_init: bool = False, jobs: i
         for own, truth in zip(headlines, truths, strict=True)
     ]
     claims = sum(own.claims_detection for own in headlines) / len(found)
-    return Rates(claims, float(np.mean([own.score for own in headlines])), float(np.mean(covers)))
+    return Rates(
+        claims,
+        float(np.mean([own.score for own in headlines])),
+        float(np.mean(covers)),
+        sum(bool(own.within_people) for own in headlines) / len(found),
+    )
 
 
 def _is_alarmed(seed: int) -> bool:
@@ -134,6 +145,8 @@ def alarms(seeds: Iterable[int], jobs: int = 1) -> float:
 def misses(design: Design, found: Rates) -> Iterator[str]:
     if design in designs.EMPTY and found.claims > MOST_FALSE_CLAIMS:
         yield "false claims"
+    if design is designs.only_peoples_means_differ and found.tracks > MOST_FALSE_CLAIMS:
+        yield "false tracking"
     if design in designs.NOISE and abs(found.score - 0.5) > MOST_BIAS:
         yield "bias"
     if found.claims < designs.REAL.get(design, 0):
@@ -147,7 +160,7 @@ def main(runs: int, names: list[str]) -> None:
     print("| Design | Claims | Through `init` | Mean headline | Coverage |\n|---|--:|--:|--:|--:|")
     for design in (own for own in [*designs.EMPTY, *designs.REAL] if own.__name__ in names or not names):
         # The forests of `init` are slow, so it gets fewer runs.
-        written, started = rates(design, range(runs), jobs=-1), rates(design, range(runs // 4), True, jobs=-1)
+        written, started = rates(design, range(runs), jobs=-1), rates(design, range(runs // 10), True, jobs=-1)
         covers = "–" if np.isnan(written.covers) else f"{written.covers:.0%}"
         print(
             f"| `{design.__name__}` | {written.claims:.1%} | {started.claims:.0%} | {written.score:.3f} | {covers} |",

@@ -50,7 +50,7 @@ def _rows(fields: Mapping[str, FieldInfo], prefix: str = "") -> Iterator[str]:
         default = "required" if field.is_required() else "" if blocks else f"`{default_of(field)}`"
         choices = [f"`{choice}`" for choice in get_args(field.annotation) if isinstance(choice, str)]
         meaning = " ".join((field.description or "").split()) + (f" One of {', '.join(choices)}." if choices else "")
-        yield f"| `{prefix}{name}` | {default} | {meaning.strip()} |"
+        yield f"| `{prefix}{field.alias or name}` | {default} | {meaning.strip()} |"
         for block in blocks:
             yield from _rows(block.model_fields, f"{prefix}{name}.")
 

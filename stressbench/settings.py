@@ -95,6 +95,7 @@ class Settings(BaseModel):
         allow_inf_nan=False,
         use_attribute_docstrings=True,
         defer_build=True,
+        serialize_by_alias=True,
         validate_default=True,  # so that a default of 60 and a written 60 both become 60.0
     )
     key_noun: ClassVar[str] = "key"
@@ -104,10 +105,11 @@ class Settings(BaseModel):
     def _check_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
         for key in given:
-            if key not in cls.model_fields:
-                reject(unknown(cls.key_noun, key, cls.model_fields), key)
-        return {key: _read_word(value, cls.model_fields[key].annotation) for key, value in given.items()}
+            if key not in fields:
+                reject(unknown(cls.key_noun, key, fields), key)
+        return {key: _read_word(value, fields[key].annotation) for key, value in given.items()}
 
 
 class Record(BaseModel):

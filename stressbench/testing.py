@@ -27,7 +27,8 @@ from stressbench.recordings.phases import Phase, locate
 from stressbench.recordings.pipeline import Pipeline
 from stressbench.recordings.readers import Reader, reader_for
 from stressbench.signals.recording import RATES_HZ, Recording
-from stressbench.targets.classes import Classes
+from stressbench.targets.kinds import saved_target
+from stressbench.targets.target import EVERY_KIND, ORDERED, WITH_CLASSES, Kind
 
 
 def make_cohort(
@@ -70,11 +71,22 @@ def check_component(kind: str, name: str, sample: Any = None, **parameters: Any)
     _CONTRACTS[kind](component, sample)
 
 
-def _dataset_of(table: pd.DataFrame) -> Dataset:
-    roles = {"subject": "subject", "time": "time", "window": 10, "positive": "stress"}
-    context = {"site": table.index % 2, "coverage_pct": table.index % 7}
-    keys = {"features": [*"abcd"], "covariates": "site"}
-    return datasets.parse({"path": table.assign(**context), "target": "label", **roles, **keys}).load()
+def _dataset_of(table: pd.DataFrame, kind: Kind = "classes") -> Dataset:
+    """`table` is a cohort. For an ordered target, its labels become ratings."""
+    keys: dict[str, Any] = {
+        "subject": "subject",
+        "time": "time",
+        "window": 10,
+        "features": [*"abcd"],
+        "covariates": "site",
+    }
+    table = table.assign(site=table.index % 2, coverage_pct=table.index % 7)
+    if kind == "classes":
+        return datasets.parse({"path": table, "target": "label", "positive": "stress", **keys}).load()
+    ratings = 2 * (table["label"] == "stress") + (table.index % 2 if kind == "ordinal" else table["b"])
+    return datasets.parse(
+        {"path": table.assign(label=ratings), "target": {"type": kind, "column": "label"}, **keys}
+    ).load()
 
 
 def _check_dataset(source: Source, sample: None) -> None:
@@ -87,33 +99,55 @@ def _check_dataset(source: Source, sample: None) -> None:
 
 def _check_selector(selector: Selector, sample: None) -> None:
     table, names = make_cohort().assign(constant=1.0), [*"abcd", "constant"]
-    features, labels = table[names].to_numpy(), pd.factorize(table["label"], sort=True)[0]
-    scores = selector.scores(features, labels, 3)
-    assert scores.shape == (len(names),), "it must give one score for each feature"
-    np.testing.assert_array_equal(scores, selector.scores(features, labels, 3), "the same seed gives other scores")
-    assert len(set(selector.updated({"k": 2}).keep(scores, names))) == 2, "it must keep `k` features"
+    features = table[names].to_numpy()
+    for kind in sorted(EVERY_KIND):
+        scores = selector.scores(features, labels := _dataset_of(table, kind).labels, 3)
+        assert scores.shape == (len(names),), "it must give one score for each feature"
+        np.testing.assert_array_equal(scores, selector.scores(features, labels, 3), "the same seed gives other scores")
+        assert len(set(selector.updated({"k": 2}).keep(scores, names))) == 2, "it must keep `k` features"
 
 
 def _check_model(model: Model, sample: None) -> None:
-    def first_fold(table: pd.DataFrame) -> FoldWorkspace:
-        model.check(dataset := _dataset_of(table))
-        return FoldWorkspace(FoldContext(dataset, splits.parse("loso").make(dataset, 0)[0], 0, [model]), model)
+    """On every kind of target that it takes with these parameters."""
+    refusals = []
+    for kind in sorted(model.targets):
+        dataset = _dataset_of(make_cohort(subjects=4, rows_each=20), kind)
+        try:
+            model.check(dataset)
+        except UserError as error:
+            refusals.append(error)
+        else:
+            _check_model_on(model, dataset)
+    if len(refusals) == len(model.targets):
+        raise refusals[0]
 
-    table = make_cohort(subjects=4, rows_each=20)
-    prediction = model.predict(first_fold(table))
+
+def _check_model_on(model: Model, dataset: Dataset) -> None:
+    fold = splits.parse("loso").make(dataset, 0)[0]
+    prediction = model.predict(FoldWorkspace(FoldContext(dataset, fold, 0, [model]), model))
     assert prediction.labels.shape == (20,), "it must give one label for each test row"
-    assert set(prediction.labels) <= {0, 1}, "its labels must be positions in `work.classes`"
+    if dataset.classes:
+        assert set(prediction.labels) <= set(dataset.labels), "its labels must be positions in `work.classes`"
+    assert np.isfinite(prediction.labels).all(), "its predictions must be numbers"
     if prediction.probabilities is not None:
         np.testing.assert_allclose(prediction.probabilities.sum(axis=1), 1, rtol=1e-5)
-    work = first_fold(table.assign(label=table["label"].mask(table["subject"] == "s0", "calm")))
+    labels = dataset.labels.copy()
+    labels[fold.test] = labels[fold.train[0]]
+    work = FoldWorkspace(FoldContext(replace(dataset, labels=labels), fold, 0, [model]), model)
     again, problem = work.target.predict(model.fit(work), work.test), "a second fit, or `predict`, gives other answers"
-    np.testing.assert_array_equal(again.labels, prediction.labels, problem)
+    np.testing.assert_allclose(again.labels, prediction.labels, atol=1e-9, err_msg=problem)
     if prediction.scores is not None and again.scores is not None:
         np.testing.assert_allclose(again.scores, prediction.scores, atol=1e-9, err_msg=problem)
 
 
 def _check_split(split: Split, sample: None) -> None:
-    dataset = replace(_dataset_of(make_cohort(rows_each=120)), given_test=np.arange(720) >= 600)
+    for kind in sorted(split.targets):
+        _check_split_on(
+            split, replace(_dataset_of(make_cohort(rows_each=240), kind), given_test=np.arange(1440) >= 1200)
+        )
+
+
+def _check_split_on(split: Split, dataset: Dataset) -> None:
     folds = split.make(dataset, 1)
     assert folds, "it gives no fold"
     assert [own.fingerprint for own in folds] == [own.fingerprint for own in split.make(dataset, 1)], "it is not seeded"
@@ -125,10 +159,12 @@ def _check_split(split: Split, sample: None) -> None:
 
 
 def _check_metric(metric: Metric, sample: None) -> None:
-    target = Classes("label", ("a", "b", "c"), positive=1)
-    right, wrong = map(metric.score, target.right_and_wrong())
-    assert metric.sign(target) * (right - wrong) > 0, "right answers must score better than wrong ones"
-    assert all(metric.bounds[0] <= score <= metric.bounds[1] for score in (right, wrong)), "it leaves its `bounds`"
+    """A plug-in that does not name its `targets` is checked on classes."""
+    for kind in sorted(metric.targets if metric.targets != EVERY_KIND else WITH_CLASSES - ORDERED):
+        target = saved_target(kind, "label", ("a", "b", "c"), "b", 1.0)
+        right, wrong = map(metric.score, target.right_and_wrong())
+        assert metric.sign(target) * (right - wrong) > 0, "right answers must score better than wrong ones"
+        assert all(metric.bounds[0] <= score <= metric.bounds[1] for score in (right, wrong)), "it leaves its `bounds`"
 
 
 def _check_reader(reader: Reader, sample: Path) -> None:

@@ -25,6 +25,7 @@ def test_real_effects_are_found_and_covered(design):
     found = false_claims.rates(design, range(20))
     assert found.claims >= designs.REAL[design]
     assert found.covers >= 0.9
+    assert design is not designs.only_peoples_means_differ or found.tracks <= 2 / 20
 
 
 def test_the_best_of_twenty_scores_chance():

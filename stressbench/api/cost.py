@@ -35,7 +35,9 @@ def cost(
     saved = load(run)
     config = saved_config(saved)
     models = choose_models(saved, config, [model] if isinstance(model, str) else model or [])
-    formats = {label: found for label, component in models.items() if (found := formats_for(component))}
+    formats = {
+        label: found for label, component in models.items() if (found := formats_for(component, saved.manifest.target))
+    }
     if not formats:
         raise UserError(f"no format can hold {listed(models)}. Choose models that are scikit-learn's.")
     if left_out := [label for label in models if label not in formats]:

@@ -51,7 +51,7 @@ def export(
         raise UserError(f"the run has the models {listed(models)}. Say which with --model.")
     [(label, component)] = models.items()
     wanted = choose_format(format, Path(out))
-    require_fit(wanted, label, component)
+    require_fit(wanted, label, component, saved.manifest.target)
     paths = wanted.paths(Path(out))
     require_free("export", files := [*paths, _card_path(paths[0])])
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stressbench.cli import terminal
+from stressbench.components.models.baselines import OWN_LABELS
 from stressbench.errors import listed
 from stressbench.evaluation.across_runs import Comparison
 from stressbench.evaluation.inflation import inflation_sentences
@@ -82,12 +83,11 @@ def _show_tables(tables: Iterable[Table]) -> None:
 def _show_verdicts(run: Run) -> None:
     for verdict in [verdict for verdict in run.evaluation.verdicts if verdict.ranking][:MOST_VERDICTS]:
         terminal.out.print(f"Verdict on {marked(verdict.split, verdict.leaky)}", style="bold")
-        if verdict.leaky:
-            _show_indented(verdict.sentence)
-        else:
-            _show_indented(" ".join([verdict.sentence, *verdict.headlines[0].adjustments]))
-            _show_indented(f"{verdict.headlines[0].conclusion} Against chance: {skill_evidence(verdict.skills[0])}.")
-        for pair in [] if verdict.leaky and run.headline else verdict.main_leads:
+        headline, is_calibrated = verdict.headlines[0], bool(verdict.scores.keys() & OWN_LABELS)
+        _show_indented(" ".join([verdict.sentence, *([] if verdict.leaky else headline.adjustments)]))
+        if is_calibrated or not verdict.leaky:
+            _show_indented(f"{headline.conclusion} Against chance: {skill_evidence(verdict.skills[0])}.")
+        for pair in [] if verdict.leaky and run.headline and not is_calibrated else verdict.main_leads:
             _show_indented(pair.sentence)
         for what in run.headline.unchecked if run.headline and verdict is run.lead else ():
             _show_indented(f"Not checked: {what}")

@@ -2,6 +2,7 @@
 
 The j-th vote of a row goes to the classes of all the training rows at its j-th smallest distance, in equal
 parts. Without ties that is the usual vote; with them, it is the mean over every way of breaking them.
+A continuous target has no classes, and its votes are the rows' numbers.
 """
 
 from collections.abc import Collection
@@ -38,28 +39,31 @@ class NeighbourIndex:
             self._index = cKDTree(self.features, balanced_tree=False, compact_nodes=False)
 
     def poll(self, queries: Matrix, votes: Collection[Voting], threads: int = 1) -> dict[Voting, Matrix]:
-        """Each query's class shares under each way of voting."""
+        """Each query's class shares, or its one number, under each way of voting."""
         # Neighbours come back sorted by distance, so one query at the largest k serves every smaller one.
         depth = max(vote.neighbours for vote in votes)
-        shares = {vote: np.empty((len(queries), self.n_classes)) for vote in votes}
+        shares = {vote: np.empty((len(queries), self.n_classes or 1)) for vote in votes}
         for block in _blocks(len(queries), depth):
             distances, ballots = self._ballots(queries[block], depth, threads)
             with np.errstate(divide="ignore"):
                 # As in scikit-learn, neighbours at distance zero take all the weight.
                 closeness = np.where(distances[0] == 0, distances == 0, 1 / distances)
             for by_distance in {vote.by_distance for vote in votes}:
-                tally = np.zeros(ballots.shape[1:])
+                tally, total = np.zeros(ballots.shape[1:]), np.zeros(ballots.shape[2])
                 for place, ballot in enumerate(ballots):
                     tally += ballot * closeness[place] if by_distance else ballot
+                    total += closeness[place] if by_distance else 1
                     if (vote := Voting(place + 1, by_distance)) in shares:
                         # Shared votes that add up to the same must be equal, so that the first class wins.
-                        shares[vote][block] = (tally / tally.sum(axis=0)).round(SHARE_DECIMALS).T
+                        means = (tally / tally.sum(axis=0)).round(SHARE_DECIMALS) if self.n_classes else tally / total
+                        shares[vote][block] = means.T
         return shares
 
     def _ballots(self, queries: Matrix, depth: int, threads: int) -> tuple[Matrix, np.ndarray]:
         """The distances (place × query), and the class shares (place × class × query)."""
         distances, rows = self._nearest(queries, depth + 1, threads)
-        ballots = (self.labels[rows.T[:depth]][:, None] == np.arange(self.n_classes)[:, None]).astype(float)
+        labels = self.labels[rows.T[:depth]][:, None]
+        ballots = (labels == np.arange(self.n_classes)[:, None]).astype(float) if self.n_classes else labels
         tied = _ties(distances).any(axis=1)
         if tied.any():
             # Where ties are wide, as with questionnaires, most queries are copies of a few.
@@ -69,20 +73,25 @@ class NeighbourIndex:
 
     def _tied_ballots(self, queries: Matrix, depth: int, reach: int, threads: int) -> np.ndarray:
         """The class shares (query × place × class), looking further until the last tie is seen whole."""
-        ballots = np.empty((len(queries), depth, self.n_classes))
+        ballots = np.empty((len(queries), depth, self.n_classes or 1))
         unfinished = np.zeros(len(queries), dtype=bool)
         for block in _blocks(len(queries), reach):
             distances, rows = self._nearest(queries[block], reach, threads)
             ranks = np.pad(np.cumsum(~_ties(distances), axis=1), [(0, 0), (1, 0)])
             groups = ranks + reach * np.arange(len(ranks))[:, None]
-            cells = (groups * self.n_classes + self.labels[rows]).ravel()
-            counts = np.bincount(cells, minlength=len(ranks) * reach * self.n_classes).reshape(-1, self.n_classes)
-            found = counts[groups[:, :depth]]
-            ballots[block] = found / found.sum(axis=2, keepdims=True)
+            ballots[block] = self._means(groups.ravel(), self.labels[rows].ravel())[groups[:, :depth]]
             unfinished[block] = ranks[:, depth - 1] == ranks[:, -1]
         if unfinished.any() and reach < len(self.labels):
             ballots[unfinished] = self._tied_ballots(queries[unfinished], depth, 4 * reach, threads)
         return ballots
+
+    def _means(self, groups: Labels, labels: Labels) -> Matrix:
+        """Each group's class shares, or its mean."""
+        sizes = np.maximum(np.bincount(groups), 1)[:, None]
+        if not self.n_classes:
+            return np.bincount(groups, labels)[:, None] / sizes
+        counts = np.bincount(groups * self.n_classes + labels, minlength=len(sizes) * self.n_classes)
+        return counts.reshape(-1, self.n_classes) / sizes
 
     def _nearest(self, queries: Matrix, count: int, threads: int) -> tuple[Matrix, Rows]:
         count = min(count, len(self.labels))
@@ -107,10 +116,19 @@ def _blocks(length: int, width: int) -> list[slice]:
 
 
 @dataclass(frozen=True)
-class NeighbourClassifier:
+class NeighbourRegressor:
     index: NeighbourIndex
     vote: Voting
 
+    def predict(self, features: Matrix) -> Labels:
+        return self.index.poll(features, [self.vote])[self.vote][:, 0]
+
+    def stored(self) -> dict[str, Any]:
+        rows = {name: getattr(self.index, name) for name in ("features", "labels", "n_classes", "norm")}
+        return {"model": "knn", **rows, **self.vote._asdict()}
+
+
+class NeighbourClassifier(NeighbourRegressor):
     @property
     def classes_(self) -> Labels:
         return np.arange(self.index.n_classes)
@@ -121,6 +139,6 @@ class NeighbourClassifier:
     def predict(self, features: Matrix) -> Labels:
         return self.predict_proba(features).argmax(axis=1)
 
-    def stored(self) -> dict[str, Any]:
-        rows = {name: getattr(self.index, name) for name in ("features", "labels", "n_classes", "norm")}
-        return {"model": "knn", **rows, **self.vote._asdict()}
+
+def voters(index: NeighbourIndex, vote: Voting) -> NeighbourRegressor:
+    return (NeighbourClassifier if index.n_classes else NeighbourRegressor)(index, vote)

@@ -26,7 +26,7 @@ PREDICTED_AT_ONCE = 256
 
 class Architecture(NamedTuple):
     n_features: int
-    n_classes: int
+    n_classes: int  # 0 for a continuous target
     embedding: tuple[int, int] | None  # the size of the vocabulary, and of each vector
     convolution: tuple[int, int] | None  # the number of filters, and their width
     recurrence: tuple[str, int] | None  # the name of a Keras layer, and its units
@@ -55,7 +55,7 @@ class Architecture(NamedTuple):
             orthogonal = seeded(keras.initializers.Orthogonal)
             stack.append(getattr(layers, name)(units, kernel_initializer=seeded(), recurrent_initializer=orthogonal))
         stack += [layers.Flatten(), seeded(layers.Dropout, rate=self.dropout)]
-        return keras.Sequential([*stack, layers.Dense(self.n_classes, kernel_initializer=seeded())])
+        return keras.Sequential([*stack, layers.Dense(self.n_classes or 1, kernel_initializer=seeded())])
 
     def inputs(self, features: Matrix) -> np.ndarray:
         """An embedding looks up the whole part of each value."""
@@ -75,7 +75,10 @@ def compiled(architecture: Architecture) -> Compiled:
 
     def loss(weights: Any, others: Any, inputs: Any, labels: Any, real: Any) -> Any:
         logits, others = network.stateless_call(weights, others, inputs, training=True)
-        total = keras.losses.sparse_categorical_crossentropy(labels, logits, from_logits=True) @ real
+        if architecture.n_classes:
+            total = keras.losses.sparse_categorical_crossentropy(labels, logits, from_logits=True) @ real
+        else:
+            total = (logits[:, 0] - labels) ** 2 @ real
         return total / real.sum(), (others, jax.numpy.stack([total, (logits.argmax(axis=1) == labels) @ real]))
 
     def step(state: Any, *batch: Any) -> Any:
@@ -98,16 +101,26 @@ class Network:
     weights: list[np.ndarray]
     others: list[np.ndarray]  # the states of its random generators
     history: Matrix  # the training loss and accuracy of each epoch
+    centre: float = 0.0  # a continuous target is learnt as a z-score
+    scale: float = 1.0
 
+    def outputs(self, features: Matrix) -> Matrix:
+        inputs = np.pad(self.architecture.inputs(features), [(0, -len(features) % PREDICTED_AT_ONCE), (0, 0)])
+        forward, blocks = compiled(self.architecture).forward, inputs.reshape(-1, PREDICTED_AT_ONCE, inputs.shape[1])
+        return np.vstack([forward(self.weights, self.others, block) for block in blocks], dtype=float)[: len(features)]
+
+    def predict(self, features: Matrix) -> Labels:
+        return self.centre + self.scale * self.outputs(features)[:, 0]
+
+
+class NetworkClassifier(Network):
     @property
     def classes_(self) -> Labels:
         return np.arange(self.architecture.n_classes)
 
     def predict_proba(self, features: Matrix) -> Matrix:
-        inputs = np.pad(self.architecture.inputs(features), [(0, -len(features) % PREDICTED_AT_ONCE), (0, 0)])
-        forward, blocks = compiled(self.architecture).forward, inputs.reshape(-1, PREDICTED_AT_ONCE, inputs.shape[1])
-        logits = np.vstack([forward(self.weights, self.others, block) for block in blocks], dtype=float)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))[: len(features)]
+        logits = self.outputs(features)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
     def predict(self, features: Matrix) -> Labels:
@@ -120,7 +133,9 @@ def train(
     step, _, moments = compiled(architecture)
     network, rng = architecture.build(seed), np.random.default_rng(seed)
     weights, others = _arrays(network.trainable_variables), _arrays(network.non_trainable_variables)
-    inputs, targets, padding = architecture.inputs(features), labels.astype(np.int32), -len(labels) % batch_size
+    centre, scale = labels.mean(), labels.std() or 1.0
+    targets = labels.astype(np.int32) if architecture.n_classes else ((labels - centre) / scale).astype(np.float32)
+    inputs, padding = architecture.inputs(features), -len(labels) % batch_size
     real = np.pad(np.ones(len(labels), np.float32), (0, padding)).reshape(-1, batch_size)
     history = []
     for _ in range(epochs):
@@ -130,7 +145,8 @@ def train(
             state = step(state, inputs[rows], targets[rows], is_real)
         weights, others, moments, totals = state
         history.append(np.asarray(totals, dtype=float) / len(labels))
-    return Network(architecture, _arrays(weights), _arrays(others), np.array(history))
+    kind = NetworkClassifier if architecture.n_classes else Network
+    return kind(architecture, _arrays(weights), _arrays(others), np.array(history), centre, scale)
 
 
 def _arrays(variables: Any) -> list[np.ndarray]:

@@ -156,9 +156,6 @@ class Experiment(Settings):
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
-        for label in BASELINES:
-            if label in self.models and self.models[label].type != label:
-                reject(f"{label!r} is the label of a baseline. Choose another.", "models", label)
         known = {"model": [*self.model_variants, *BASELINES], "split": list(self.split_variants)}
         for name, count in Counter(metric.type for metric in self.metrics).items():
             if count > 1:

@@ -24,7 +24,7 @@ class Explain(Settings):
     rows: Literal["per_class", "mistakes"] | Annotated[OneOrMore[NonNegativeInt], Field(max_length=MOST_ROWS)] = (
         "per_class"
     )
-    """Held-out examples of each class, wrong predictions, or `row` numbers from predictions.parquet."""
+    """Held-out examples of each class or quarter, the worst predictions, or `row` numbers from predictions.parquet."""
     count: Annotated[int, Field(ge=1, le=MOST_ROWS)] | None = None
     """How many rows to draw: by default 1 of each class, or 10 mistakes."""
     samples: Annotated[int, Field(ge=100, le=100_000)] = 5000

@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from stressbench.cache import Cache
 from stressbench.datasets.dataset import Dataset
 from stressbench.datasets.source import datasets
 from stressbench.datasets.structure.doubts import Doubt, DoubtsError
 from stressbench.errors import UserError, as_yaml
+from stressbench.tables.cells import parse_numbers
 from stressbench.targets.classes import are_uneven
 
 MOST_SUBJECTS_FOR_LOSO = 30
 USUAL_FOLDS = 5
+MOST_NUMBERED_CLASSES = 6
 FEWEST_ROWS_FOR_A_SEARCH = 100
 
 
@@ -38,6 +41,15 @@ class Draft:
         self.keys[doubt.key] = [*self.keys.get(doubt.key, []), *doubt.value] if is_list else doubt.value
         self.reasons[doubt.key] = "; ".join(filter(None, [self.reasons.get(doubt.key), doubt.reason]))
 
+    def choose_the_kind_of_target(self) -> None:
+        source = datasets.parse(self.keys)
+        table = source.read(Cache("features"))
+        numbers, stray = parse_numbers(table.frame[table.target])
+        count = len(np.unique(numbers[np.isfinite(numbers)]))
+        if count > MOST_NUMBERED_CLASSES and 2 * stray.sum() < len(stray):
+            self.keys["target"] = {"type": "continuous", "column": table.target}
+            self.reasons["target"] = f"{count:,} different numbers; `type: cut` with `at_least` makes two classes"
+
     def name_the_time(self, dataset: Dataset) -> Dataset:
         """Dates serve the clock anyway. As the `time`, they allow smoothing and calibration too."""
         if dataset.subjects is None or dataset.has_one_row_each or "time" in self.keys or not dataset.dates:
@@ -54,6 +66,7 @@ class Draft:
 def starter_config(table: Path, written_path: str, given: dict[str, str]) -> str:
     """The text of a config. `given` holds the keys that the user named, `target` among them."""
     draft = Draft({"path": table, **given})
+    draft.choose_the_kind_of_target()
     dataset = draft.name_the_time(draft.load())
     lines = [
         "# Run this with `stressbench run FILE`. `stressbench list` shows the other models, splits and metrics.",
@@ -64,19 +77,25 @@ def starter_config(table: Path, written_path: str, given: dict[str, str]) -> str
         lines.append(f"  {key}: {as_yaml(value)}" + (f"  # {reason}" if reason else ""))
     if "subject" not in draft.keys:
         lines.append("  # subject: COLUMN  # needed if a person has several rows, or the scores will be too high")
-    if sites := [own.name for own in dataset.likely_sites]:
-        lines.append(
-            f"  # covariates: {as_yaml(sites)}  # models must beat these anyway; as covariates, they are no features"
-        )
+    if sites := [own.name for own in dataset.likely_sites if own.name in {feature.name for feature in dataset.columns}]:
+        lines.append(f"  # covariates: {as_yaml(sites)}  # models must beat these either way")
     if dataset.positive is None and len(dataset.classes) == 2:
         lines.append(f"  # positive: {as_yaml(dataset.classes[1])}  # the class for sensitivity and specificity")
-    metrics = f"metrics: {as_yaml(dataset.target.default_metrics(dataset.labels))}  # the first ranks the models"
+    names = dataset.target.default_metrics(dataset.labels, dataset.has_repeats)
+    metrics = f"metrics: {as_yaml(names)}  # the first ranks the models"
     return "\n".join([*lines, *_models(dataset), *_splits(dataset), metrics, "seed: 0", ""])
 
 
 def _models(dataset: Dataset) -> list[str]:
     lines = ["# selector: {type: anova, k: 3}  # keep the best features, chosen on training rows"]
-    if is_uneven := are_uneven(dataset.labels):
+    is_uneven = bool(dataset.classes) and are_uneven(dataset.labels)
+    if not dataset.classes:
+        lines += [
+            "models:  # baselines are added for you",
+            "  ridge: ridge",
+            "  forest: {type: random_forest, max_features: sqrt, min_samples_leaf: 5}",
+        ]
+    elif is_uneven:
         lines += [
             "models:  # baselines are added for you. The classes are uneven, so each model weighs them equally",
             "  logistic: {type: logistic_regression, max_iter: 1000, class_weight: balanced}",
@@ -96,7 +115,8 @@ def _models(dataset: Dataset) -> list[str]:
 
 def _fewest_units_of_a_class(dataset: Dataset) -> int:
     units = dataset.subjects.codes if dataset.subjects else np.arange(len(dataset))
-    return min(len(np.unique(units[dataset.strata == stratum])) for stratum in np.unique(dataset.strata))
+    classes = dataset.strata * bool(dataset.classes)
+    return min(len(np.unique(units[classes == own])) for own in np.unique(classes))
 
 
 def _splits(dataset: Dataset) -> list[str]:

@@ -1,6 +1,6 @@
 """From a filtered table to a `Dataset`: read its roles, then look for what belongs together."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -10,6 +10,7 @@ import pandas as pd
 from stressbench.arrays import Labels, Vector
 from stressbench.datasets.dataset import Dataset
 from stressbench.datasets.structure.groups import Sample, likely_sites
+from stressbench.datasets.structure.order import order_of_people
 from stressbench.errors import UserError, listed
 from stressbench.tables import cells
 from stressbench.tables.coded import Coded
@@ -68,22 +69,36 @@ def with_restarts(dataset: Dataset) -> Dataset:
     found = restarts(dataset.time, _codes(dataset.subjects, len(dataset)), dataset.strata)
     if found is None:
         return dataset
-    starts = len(np.unique(dataset.series * (found.max() + 1) + found))
+    visits = Coded(found, tuple(range(1, found.max() + 2)))
+    series = dataset.series * len(visits.names) + found
+    starts = len(np.unique(series))
+    # A column of words may name these very visits.
+    for column in (own for own in dataset.columns if own.categories and not own.has_gaps and dataset.subjects):
+        codes = column.values.astype(np.intp)
+        if all(len(np.unique(own * (codes.max() + 1) + codes)) == starts for own in (dataset.series, series)):
+            kept, visits = (
+                tuple(own for own in dataset.columns if own is not column),
+                Coded(codes, tuple(column.categories or ())),
+            )
+            if kept:
+                return replace(
+                    dataset, visits=visits, columns=kept, left_out={**dataset.left_out, column.name: "the visit"}
+                )
     kind = "visits" if dataset.subjects else "recordings, and folds are blocks of them"
     note = f"The time starts again and again, so the rows are taken for {starts:,} {kind}."
-    return replace(dataset, visits=Coded(found, tuple(range(1, found.max() + 2))), notes=(*dataset.notes, note))
+    return replace(dataset, visits=visits, notes=(*dataset.notes, note))
 
 
-def with_likely_sites(dataset: Dataset, table: RawTable, features: Sequence[str], others: Sequence[str]) -> Dataset:
-    names = likely_sites(Sample(dataset, table.frame), list(features), list(others))
-    if not names:
+def with_likely_sites(dataset: Dataset, table: RawTable, features: list[str], others: list[str]) -> Dataset:
+    found = likely_sites(Sample(dataset, table.frame), features, others, table.subject)
+    columns = [Column.of_names(str(own.name), cells.as_coded(own)) for own in found] + order_of_people(dataset)
+    if not columns:
         return dataset
     note = (
-        f"The classes differ between the groups of {listed(names)}, so models must beat the groups alone. "
-        "If these are no sites or kinds of people, write `covariates: []`."
+        f"The labels go with {listed(own.name for own in columns)}, so models must beat that alone. "
+        "If it is no site, batch or kind of person, write `covariates: []`."
     )
-    columns = tuple(Column.of_names(name, cells.as_coded(table.frame[name])) for name in names)
-    return replace(dataset, likely_sites=columns, notes=(*dataset.notes, note))
+    return replace(dataset, likely_sites=tuple(columns), notes=(*dataset.notes, note))
 
 
 def unlabelled_rows(dataset: Dataset, table: RawTable, others: pd.DataFrame) -> Dataset | None:
@@ -114,7 +129,7 @@ def unlabelled_rows(dataset: Dataset, table: RawTable, others: pd.DataFrame) -> 
             for own in dataset.columns
         ),
         dataset.target,
-        np.zeros(len(kept), dtype=np.intp),
+        np.zeros(len(kept), dtype=dataset.labels.dtype),
         subjects=dataset.subjects and replace(dataset.subjects, codes=who[kept].astype(np.intp)),
         time=(time[count:] + shift)[kept],
         visits=dataset.visits and replace(dataset.visits, codes=when[kept].astype(np.intp)),

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 LONG_GAP_S, LONG_GAP_STEPS = 1800, 10
 FEWEST_GAPS = 5
 MOST_GAP_PATTERNS = 40
+PROBED_ROWS, FILLED_RATIO = 2000, 8
 # A zero is a lost reading, and no small one, where the other values keep this many standard deviations from it.
 FAR_FROM_ZERO = 2
 
@@ -67,8 +68,19 @@ def quality(dataset: "Dataset") -> list[Column]:
 def _gaps(dataset: "Dataset") -> Iterator[tuple[str, np.ndarray]]:
     for column in dataset.columns:
         lost = [] if dataset.computed else [value for value in column.sentinels if value or _zero_is_far(column)]
+        lost += [] if dataset.computed or column.categories else _filled_in(column)
         if lost or column.has_gaps:
             yield column.name, np.isnan(column.values) | np.isin(column.values, lost)
+
+
+def _filled_in(column: Column) -> list[float]:
+    """A value that stands often amid others that hardly repeat: a mean, put in for what was missing."""
+    values, counts = np.unique(column.values[:: 1 + len(column.values) // PROBED_ROWS], return_counts=True)
+    most = int(counts.argmax())
+    # At either end it is a floor or a ceiling, and 0 is a measurement that did not change.
+    is_amid = 0 < most < np.isfinite(values).sum() - 1 and values[most] != 0
+    is_alone = counts[most] >= max(FEWEST_GAPS, FILLED_RATIO * np.delete(counts, most).max(initial=1))
+    return [float(values[most])] if is_amid and is_alone and len(values) > counts[most] / 10 + 20 else []
 
 
 def _zero_is_far(column: Column) -> bool:

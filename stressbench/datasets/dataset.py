@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from stressbench.arrays import Labels, Mask, Vector
+from stressbench.arrays import Labels, Mask, Rows, Vector
 from stressbench.cache import digest
 from stressbench.datasets import context
 from stressbench.settings import Cell
@@ -15,6 +15,7 @@ from stressbench.tables.coded import Coded, as_plain_text
 from stressbench.tables.columns import Column
 from stressbench.tables.copies import EqualRows
 from stressbench.tables.raw import About
+from stressbench.targets.answers import Answers, Prediction, varies_within
 from stressbench.targets.target import Target
 
 # So many rows are enough to know a column again.
@@ -65,6 +66,14 @@ class Dataset:
     @cached_property
     def strata(self) -> Labels:
         return self.target.strata(self.labels)
+
+    @cached_property
+    def has_repeats(self) -> bool:
+        """Whether several people have labels that change."""
+        return self.subjects is not None and varies_within(self.labels, self.subjects.codes)
+
+    def answers(self, rows: Rows, prediction: Prediction) -> Answers:
+        return self.target.answers(self.labels[rows], prediction, self.subjects.codes[rows] if self.subjects else None)
 
     @cached_property
     def series(self) -> Labels:

@@ -115,7 +115,7 @@ class Source(Component):
         return replace(dataset, read_unlabelled=read_unlabelled)
 
     def _assemble(self, table: RawTable) -> Dataset:
-        target, coded = labels.read_classes(table, self.detected_class())
+        target, coded = labels.read_target(table, self.detected_class())
         subjects = read_role(table, table.subject, "subject")
         features = read_features(table, self._wanted(table), self.drop, self.ordinal)
         dropped = matching(self.drop, list(table.frame))

@@ -16,9 +16,9 @@ from stressbench.errors import UserError
 from stressbench.evaluation.records import Finding, Headline
 from stressbench.settings import Cell, Record
 from stressbench.tables.decoders import Categories, Choice, Decoder, Numbers, Ranks
-from stressbench.targets.classes import Classes
+from stressbench.targets.kinds import saved_target
 from stressbench.targets.questionnaires.responses import WordedAnswers
-from stressbench.targets.target import Target
+from stressbench.targets.target import Kind, Target
 
 FORMAT = 2
 KIND = "stressbench model"
@@ -121,7 +121,9 @@ class Card(Record):
     label: str
     model: dict[str, Any]  # as a config writes it, with the search's winning settings
     target: str
-    classes: list[Cell]
+    target_kind: Kind = "classes"
+    spread: float = 1.0  # the standard deviation of a continuous target
+    classes: list[Cell]  # none for a continuous target
     positive: Cell | None
     gives_probabilities: bool
     needs_every_input: bool  # nothing fills a gap, and the classifier cannot take one
@@ -137,7 +139,7 @@ class Card(Record):
     findings: list[Finding]
     versions: dict[str, str]
     check: ExportCheck | None = None  # None where the export could not be run
-    probe_labels: list[int] = []  # what it said about the rows of `transforms.probes`
+    probe_labels: list[int | float] = []  # what it said about the rows of `transforms.probes`
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
@@ -150,7 +152,7 @@ class Card(Record):
 
     @cached_property
     def coding(self) -> Target:
-        return Classes.named(self.target, self.classes, self.positive)
+        return saved_target(self.target_kind, self.target, self.classes, self.positive, self.spread)
 
 
 def is_card(text: str | bytes) -> bool:

@@ -76,7 +76,7 @@ def card_page(card: Card) -> str:
         f"# Model card: {escape_markdown(card.label)}\n",
         _bullets(summary_lines(card)),
         "## Use\n",
-        _bullets([f"Classes: {classes}.", *_limits(card)]),
+        _bullets([f"Classes: {classes}." if classes else f"It gives {card.target} as a number.", *_limits(card)]),
         "## Scores\n",
         _scores_table(card).markdown(),
         "## Audit\n",

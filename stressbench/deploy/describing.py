@@ -35,6 +35,8 @@ def describe_model(run: Run, plan: Plan, label: str, fit: Refit) -> Card:
         label=label,
         model=fit.model.dump(),
         target=dataset.target.name,
+        target_kind=dataset.target.kind,
+        spread=dataset.target.spread,
         classes=list(dataset.classes),
         positive=run.manifest.dataset.positive,
         gives_probabilities=hasattr(fit.classifier, "predict_proba"),

@@ -54,7 +54,7 @@ class ExportedModel:
         card = read_card(text, path)
         try:
             converted = stored_as.open(card, path.read_bytes())
-            changed = (converted.predict(probes(card)).labels != card.probe_labels).sum()
+            changed = (~card.coding.agree(converted.predict(probes(card)).labels, np.array(card.probe_labels))).sum()
         except Exception as error:  # a damaged file can fail anywhere in the library that reads it
             raise UserError(f"cannot open {path}: {str(error).rstrip('.')}. Export the model again.") from error
         if changed > MOST_PROBES_CHANGED:

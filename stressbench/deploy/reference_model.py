@@ -109,7 +109,7 @@ class ReferenceModel:
         features = make_matrix(self.fit.prepared.inputs, self.columns, rows)
         expected = self.card.coding.predict(self.fit.classifier, features)
         found = converted.predict(self.inputs(rows))
-        agrees, difference = expected.labels == found.labels, None
+        agrees, difference = self.card.coding.agree(expected.labels, found.labels), None
         if expected.probabilities is not None and found.probabilities is not None:
             differences = np.abs(expected.probabilities - found.probabilities).max(axis=1)
             agrees, difference = agrees & (differences <= PROBABILITY_TOLERANCE), float(differences.max())

@@ -42,7 +42,7 @@ class _Entry:
 def gather(plan: Plan, manifest: Manifest, fits: Mapping[tuple[str, Fold], Fit]) -> Results:
     entries, failures = [], []
     for split, folds in plan.splits.items():
-        for model in plan.models:
+        for model in plan.models_on(split):
             own = [(fold, fits[model, fold]) for fold in folds]
             # A mean over the folds that happened to work would not compare with the others' means.
             if errors := [f"fold {fold.number}: {fit.outcome.error}" for fold, fit in own if fit.outcome.error]:
@@ -71,7 +71,7 @@ def gather(plan: Plan, manifest: Manifest, fits: Mapping[tuple[str, Fold], Fit])
 def _fold_row(plan: Plan, entry: _Entry, users: Counter[StepTime]) -> dict[str, Any]:
     dataset, fold, prediction = plan.dataset, entry.fold, entry.prediction
     outcome, search = entry.fit.outcome, entry.fit.search
-    answers = dataset.target.answers(dataset.labels[fold.test], prediction)
+    answers = dataset.answers(fold.test, prediction)
     best = (search.best if search else None) or 0
     search_costs = entry.search_costs
     searched = [outcome for row in search.outcomes for outcome in row] if search else []

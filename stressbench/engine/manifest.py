@@ -19,8 +19,8 @@ from stressbench.engine.plan import Plan
 from stressbench.errors import UserError, unknown
 from stressbench.settings import Cell, Record, describe
 from stressbench.tables.raw import About
-from stressbench.targets.classes import Classes
-from stressbench.targets.target import Target
+from stressbench.targets.kinds import saved_target
+from stressbench.targets.target import Kind, Target
 
 FORMAT = 2
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
@@ -42,6 +42,9 @@ class DatasetRecord(Record):
     text_features: list[str]
     left_out: dict[str, str]
     notes: list[str]
+    kind: Kind = "classes"
+    spread: float = 1.0  # the standard deviation of a continuous target
+    bands: list[Cell] = []  # its quarters, which `class_counts` then counts
     units: dict[str, str] = {}  # of the features that stressbench computed
     covariates: dict[str, str] = {}  # each one's column among the predictions
 
@@ -57,7 +60,10 @@ class DatasetRecord(Record):
             n_rows=len(dataset),
             target=dataset.target.name,
             classes=list(dataset.classes),
-            class_counts=np.bincount(dataset.labels).tolist(),
+            class_counts=np.bincount(dataset.strata).tolist(),
+            kind=dataset.target.kind,
+            spread=dataset.target.spread,
+            bands=[] if dataset.classes else dataset.target.strata_names(dataset.labels),
             positive=None if dataset.positive is None else dataset.classes[dataset.positive],
             subjects=list(dataset.subjects.names) if dataset.subjects else None,
             features=[column.name for column in dataset.columns],
@@ -184,7 +190,8 @@ class Manifest(Record):
 
     @cached_property
     def target(self) -> Target:
-        return Classes.named(self.dataset.target, self.dataset.classes, self.dataset.positive)
+        data = self.dataset
+        return saved_target(data.kind, data.target, data.classes, data.positive, data.spread)
 
     def is_baseline(self, model: str) -> bool:
         return bool(self.models[model].baseline)
@@ -196,12 +203,14 @@ class Manifest(Record):
             needs = f"the metric {name!r} comes from a plug-in. Install that, or choose another --metric."
             raise UserError(needs if name in written else unknown("metric", name, metrics.all()))
         try:
-            return metrics.parse(written.get(name, name))
+            metric = metrics.parse(written.get(name, name))
         except ValidationError as error:
             problem = describe(error, written.get(name, {}))[0][1]
             raise UserError(
                 f"the metric {name!r}: {problem} List it under a run's `metrics`, with its parameters."
             ) from None
+        metric.check(self.target, self.dataset.subjects is not None)
+        return metric
 
     def ended(self, problems: list[str], warnings: list[str]) -> Self:
         return self.model_copy(

@@ -39,6 +39,11 @@ class Plan:
             for fold in folds
         }
 
+    def models_on(self, split: str) -> list[str]:
+        """Baselines that need a person's own earlier labels are scored only where a split shares those."""
+        shares_subjects = self.experiment.split_variants[split].component.shares_subjects
+        return [label for label, model in self.models.items() if shares_subjects or not model.needs_own_labels]
+
     def count_fits(self, model: str, split: str) -> int:
         """How many fits a plain script would make. Sharing and the cache save many of them."""
         candidates = len(self.models[model].candidates)
@@ -47,14 +52,14 @@ class Plan:
 
     @property
     def fits(self) -> int:
-        return sum(self.count_fits(model, split) for model in self.models for split in self.splits)
+        return sum(self.count_fits(model, split) for split in self.splits for model in self.models_on(split))
 
 
 def make_plan(experiment: Experiment, fresh: bool = False) -> Plan:
     groups = list(filter(None, (variant.component.covariate for variant in experiment.split_variants.values())))
     with under("dataset"):
         dataset = experiment.dataset.load(experiment.seed, fresh, groups)
-    experiment = experiment.with_metrics(dataset.target.default_metrics(dataset.labels))
+    experiment = experiment.with_metrics(dataset.target.default_metrics(dataset.labels, dataset.has_repeats))
     smooths = any(own.smooth for variant in experiment.model_variants.values() for own in variant.component.candidates)
     with under("dataset"):
         unlabelled = (
@@ -64,7 +69,9 @@ def make_plan(experiment: Experiment, fresh: bool = False) -> Plan:
     _check_metrics(experiment, dataset)
     _check_models(experiment, dataset)
     models = {label: variant.component for label, variant in experiment.model_variants.items()}
-    models = with_baselines(models, dataset, experiment.metrics[0])
+    models = with_baselines(
+        models, dataset, experiment.metrics[0], any(split.shares_subjects for split in experiment.splits.values())
+    )
     splits = {}
     for label, variant in experiment.split_variants.items():
         with under("splits", variant.origin):
@@ -83,6 +90,7 @@ def make_plan(experiment: Experiment, fresh: bool = False) -> Plan:
 
 def make_folds(split: Split, dataset: Dataset, seed: int) -> list[Fold]:
     """The folds in order, and their rows too. A fold's repeat and number are its key in every table."""
+    dataset.target.require(split.targets, f"`{split.type}`", "Choose another split.")
     made = _by_covariate(split, split.covariate, dataset, seed) if split.covariate else split.make(dataset, seed)
     folds = sorted(made, key=lambda fold: (fold.repeat, fold.number))
     are_numbered = len({(fold.repeat, fold.number) for fold in folds}) == len(folds)
@@ -102,11 +110,14 @@ def _by_covariate(split: Split, written: str, dataset: Dataset, seed: int) -> li
 
 def _check_metrics(experiment: Experiment, dataset: Dataset) -> None:
     for metric in [*experiment.metrics, experiment.tuning_metric]:
+        at = ("metrics",) if metric in experiment.metrics else ("tuning", "metric")
+        with under(*at):
+            metric.check(dataset.target, dataset.subjects is not None)
         if metric.needs_positive and dataset.positive is None:
             raise UserError(
                 f"`{metric.type}` needs to know which class is a detection. "
                 f"Give the dataset a `positive`: one of {listed(dataset.classes)}.",
-                at=("metrics",) if metric in experiment.metrics else ("tuning", "metric"),
+                at,
             )
 
 
@@ -128,14 +139,15 @@ def _check_folds(plan: Plan) -> None:
         at = ("splits", plan.experiment.split_variants[label].origin)
         for fold in folds:
             trained = np.flatnonzero(np.bincount(dataset.strata[fold.train]))
-            if len(trained) < 2 and fold.unit == "time" and dataset.time is None:
+            has_one_class = len(trained) < 2 and bool(dataset.classes)
+            if has_one_class and fold.unit == "time" and dataset.time is None:
                 raise UserError(
                     "neighbouring rows are too alike to be split at random, and blocks of them would leave a fold one "
                     "class to train on. Name the dataset's `subject`, or write `independent_rows: true` if the rows "
                     "are only sorted.",
                     at,
                 )
-            if len(trained) < 2:
+            if has_one_class:
                 raise UserError(
                     f"fold {fold.number} would train on the class {dataset.classes[trained[0]]!r} alone, since "
                     f"the others lie in too few {UNIT_NOUNS[fold.unit]}. Add data, or choose another split.",

@@ -85,12 +85,13 @@ class Results:
     def _held_out(self, rows: pd.DataFrame) -> HeldOut:
         target, subjects = self.manifest.target, self.manifest.dataset.subjects
         prediction = target.prediction_in(rows)
+        people = None if subjects is None else Coded.of(rows["subject"], subjects).codes
         return HeldOut(
             repeat=rows["repeat"].to_numpy(),
             fold=rows["fold"].to_numpy(),
             row=rows["row"].to_numpy(),
-            subject=None if subjects is None else Coded.of(rows["subject"], subjects).codes,
-            answers=target.answers(target.encode(rows["true"]), prediction),
+            subject=people,
+            answers=target.answers(target.encode(rows["true"]), prediction, people),
             time=rows["time"].to_numpy() if "time" in rows else None,
             visit=rows["visit"].to_numpy() if "visit" in rows else None,
             has_probabilities=prediction.probabilities is not None,

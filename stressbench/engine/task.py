@@ -19,7 +19,6 @@ from stressbench.components.splits.folds import Fold
 from stressbench.datasets.dataset import Dataset
 from stressbench.engine.prepared_fold import FoldContext, FoldWorkspace
 from stressbench.engine.step_cache import Step, StepTime
-from stressbench.targets.answers import Answers
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +39,6 @@ class RunInputs:
         self._last_dealt.clear()
         self._last_dealt[key] = dealt
         return dealt[number]
-
-    def answers(self, rows: Rows, prediction: Prediction) -> Answers:
-        return self.dataset.target.answers(self.dataset.labels[rows], prediction)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +109,7 @@ def _attempt(inputs: RunInputs, work: FoldWorkspace, is_inner: bool) -> Outcome:
         prediction = testing.compute(lambda: _predict(work, work.context.fold.test))
         outcome = Outcome(costs=testing.costs())
         if is_inner:
-            score = inputs.tuning_metric.score(inputs.answers(work.context.fold.test, prediction))
+            score = inputs.tuning_metric.score(inputs.dataset.answers(work.context.fold.test, prediction))
             outcome = replace(outcome, validation_score=score)
         else:
             outcome = replace(
@@ -149,5 +145,5 @@ def _training_scores(inputs: RunInputs, work: FoldWorkspace) -> dict[str, float]
     if not inputs.training_metrics:
         return {}
     prediction = _predict(replace(work, labelling="training"), work.context.train)
-    answers = inputs.answers(work.context.train, prediction)
+    answers = inputs.dataset.answers(work.context.train, prediction)
     return {metric.type: metric.score(answers) for metric in inputs.training_metrics}

@@ -59,7 +59,7 @@ def as_pair(splits: Sequence[ScoredSplit], a: Entrant, b: Entrant, found: Differ
     fallen = {one.name: one.fell_to for one in (a, b) if one.fell_to is not None}
     measure = " / ".join(dict.fromkeys(scored.scores[scored.models[0]].measure for scored in splits))
     # Guessing beats a constant answer on F1 or precision, so such a lead shows nothing.
-    is_constant = b.name == splits[0].results.manifest.target.baseline
+    is_constant = b.is_baseline and b.name == splits[0].results.manifest.target.baseline
     below_chance = is_constant and sign * (a.score.chance - b.score.mean) > TIPPED
     caveat = f" Guessing would score {a.score.chance:z.3f}, so this does not show skill." if below_chance else ""
     return Pair(
@@ -104,12 +104,17 @@ def _entrants(group: Sequence[ScoredSplit], prefixes: Mapping[Results, str], unc
                 baselines[model] = Entrant(model, score, True, scored.leaky)
             elif not np.array_equal(baselines[model].score.by_fold, score.by_fold, equal_nan=True):
                 baselines[name] = Entrant(name, score, True, scored.leaky)
-    return [*own, *_no_lower_than_chance(baselines, group[0].largest_class(uncertainty), group[0].sign)]
+    return [*own, *_no_lower_than_chance(baselines, group[0], uncertainty)]
 
 
-def _no_lower_than_chance(baselines: dict[str, Entrant], largest: Estimate, sign: int) -> list[Entrant]:
+def _no_lower_than_chance(
+    baselines: dict[str, Entrant], scored: ScoredSplit, uncertainty: Uncertainty
+) -> list[Entrant]:
     """Any model beats a baseline that the split has driven towards 0, so the largest class stands in for it."""
-    is_tipped = "majority" in baselines and sign * (largest.mean - baselines["majority"].score.mean) > TIPPED
+    if "majority" not in baselines:
+        return list(baselines.values())
+    largest, sign = scored.largest_class(uncertainty), scored.sign
+    is_tipped = sign * (largest.mean - baselines["majority"].score.mean) > TIPPED
     return [
         replace(one, score=largest, fell_to=one.score.mean)
         if is_tipped and sign * (largest.mean - one.score.mean) > 0

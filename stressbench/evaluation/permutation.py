@@ -90,10 +90,10 @@ def _pooled_scores(plan: Plan, workers: Workers) -> dict[tuple[str, str], float]
     fits = executor.execute()
     scores = {}
     for split, folds in plan.splits.items():
-        true = data.labels[np.concatenate([fold.test for fold in folds])]
+        rows = np.concatenate([fold.test for fold in folds])
         for model in plan.models:
             made = [prediction for fold in folds if (prediction := fits[model, fold].outcome.prediction)]
             if len(made) == len(folds):
-                answers = data.target.answers(true, Prediction.joined(made))
+                answers = data.answers(rows, Prediction.joined(made))
                 scores[model, split] = plan.experiment.metrics[0].score(answers)
     return scores

@@ -5,7 +5,7 @@ This is a file format, `evaluation.json`. A field may be added with a default, a
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import pandas as pd
@@ -120,11 +120,17 @@ class Finding:
 
 @dataclass(frozen=True)
 class Skill:
-    """One model's test against chance."""
+    """One model's test against chance, with every person weighing the same."""
 
     model: str
-    area: Number  # under the ROC curve, with every person weighing the same; 0.5 by chance
+    area: Number  # under the ROC curve, which is 0.5 by chance; NaN for an ordered target
     p: Number
+    correlation: Number = math.nan  # of ranks, for an ordered target
+    parts: "dict[str, Skill]" = field(default_factory=dict)  # `between` and `within` people
+
+    @property
+    def strength(self) -> float:
+        return self.correlation if math.isnan(self.area) else self.area
 
 
 @dataclass(frozen=True)
@@ -144,6 +150,9 @@ class Headline:
     is_pooled: bool = False
     chance: Number = math.nan  # the score of the same answers, had they nothing to do with the truth
     adjustments: tuple[str, ...] = ()  # a sentence for each way in which the score differs from the table's
+    # Where people have several ratings each: whether it tells people apart, and whether it tracks their ups and downs.
+    between_people: bool | None = None
+    within_people: bool | None = None
 
     @property
     def claims_detection(self) -> bool:
@@ -160,7 +169,15 @@ class Headline:
         if self.confounds:
             rivals = " or ".join(self.confounds)
             return f"It does better than chance, but is not shown to beat {rivals}, so no detection can be claimed."
-        return "It does better than chance, and no baseline explains that."
+        return " ".join(filter(None, ["It does better than chance, and no baseline explains that.", self._whose_skill]))
+
+    @property
+    def _whose_skill(self) -> str:
+        return {
+            (True, True): "It tells people apart, and tracks each person's ups and downs.",
+            (True, False): "It tells people apart, but is not shown to track anyone's ups and downs.",
+            (False, True): "It tracks each person's ups and downs, but is not shown to tell people apart.",
+        }.get((bool(self.between_people), bool(self.within_people)), "")
 
 
 @dataclass(frozen=True)

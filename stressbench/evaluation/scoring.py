@@ -29,8 +29,7 @@ class ScoredSplit:
     def uncertainty(self) -> Uncertainty:
         """The folds, pooled where one lacks a class. That depends on the true labels alone."""
         is_defined = not np.isnan(self._by_fold[self.models[0]]).all()
-        # A share of rows means the same whichever classes a fold has.
-        are_alike = self.folds.folds_are_whole or self.metric.counts_correct_rows
+        are_alike = self.metric.is_row_mean or (self.folds.folds_are_whole and not self.metric.is_pooled)
         return self.folds if is_defined and are_alike else self.folds.pooled()
 
     @cached_property
@@ -136,7 +135,7 @@ def scores_by_subject(results: Results, model: str, split: str) -> tuple[Metric,
     """On the primary metric, or on the target's own where that is undefined on single people or not installed."""
     manifest, held_out = results.manifest, results.held_out[model, split]
     for name in [manifest.metrics[0], *manifest.target.default_metrics(held_out.answers.true)]:
-        if metrics.find(name):
+        if metrics.find(name) and not metrics.all()[name].is_pooled:
             metric = manifest.metric(name)
             if (scores := by_subject(held_out, metric)).count() > 1:
                 break

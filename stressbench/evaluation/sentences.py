@@ -22,6 +22,11 @@ def with_interval(value: float, low: float, high: float) -> str:
 
 
 def skill_evidence(skill: Skill) -> str:
+    if skill.parts:
+        parts = (f"{own.correlation:z.3f} {part} people, {p_value(own.p)}" for part, own in skill.parts.items())
+        return f"rank correlation {'; '.join(parts)}"
+    if math.isnan(skill.area):
+        return f"rank correlation {skill.correlation:z.3f}; {p_value(skill.p)}"
     return f"area under the ROC curve {skill.area:.3f}, where chance is 0.5; {p_value(skill.p)}"
 
 

@@ -1,22 +1,26 @@
 """The one test of whether a model does better than chance, whatever the primary metric.
 
 It asks whether the model's scores rise with the truth. For classes, its statistic is the area under the ROC curve,
-which is 0.5 by chance however uneven they are, and wherever the model draws its line.
+which is 0.5 by chance however uneven they are, and wherever the model draws its line. For an ordered target it
+is the rank correlation. Where people have several ratings, that is tested between and within people apart.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+from scipy.special import ndtr, stdtr, stdtrit
 
 from stressbench.arrays import Labels, Matrix, Rows, Vector
 from stressbench.components.metrics import share_below
+from stressbench.components.metrics.numbers import person_means
 from stressbench.engine.results import HeldOut
 from stressbench.evaluation.records import ALPHA, Skill
 from stressbench.evaluation.significance import ROUNDING
 from stressbench.evaluation.uncertainty import Uncertainty
+from stressbench.targets.answers import varies_within
 from stressbench.targets.target import Target
 
 MOST_GROUPS = 200
@@ -27,7 +31,7 @@ DRAWS = 20_000
 class Association:
     """One model's ranking of the tested rows, each unit's rows together and in their order."""
 
-    truth: Matrix  # centred, and scaled so that its weighted product with the ranks is the area above 0.5
+    truth: Matrix  # centred, and scaled so that its weighted product with the ranks is the statistic's lead over chance
     ranks: Matrix  # as shares, less 0.5
     weights: Matrix  # one column
     units: Labels
@@ -39,9 +43,9 @@ class Association:
 
     @cached_property
     def influence(self) -> Vector:
-        """How far each group of units moves the area."""
+        """How far each group of units moves the lead."""
         weighted = self.weights * self.truth
-        slopes = (weighted * self.ranks).sum(axis=0) / (weighted * self.truth).sum(axis=0)
+        slopes = (weighted * self.ranks).sum(axis=0) / np.maximum((weighted * self.truth).sum(axis=0), ROUNDING)
         by_row = (weighted * (self.ranks - slopes * self.truth)).sum(axis=1)
         return np.bincount(self.units % MOST_GROUPS, by_row).astype(float)
 
@@ -57,10 +61,16 @@ class Association:
             return 1.0
         between_people = max((self.influence**2).sum() * count / (count - 1), ROUNDING**2)
         t, z = self.lead / np.sqrt(np.array([between_people, self._permuted_variance()]) * (1 + self.test_to_train))
-        # The few people of a rare class decide most of the area, so they alone set the degrees of freedom.
+        # The few people of a rare class decide most of the lead, so they alone set the degrees of freedom.
         say = np.bincount(self.units, ((self.weights * self.truth) ** 2).sum(axis=1))
         freedom = min(say.sum() ** 2 / (say**2).sum(), count) - 1
         return float(2 * max(stdtr(max(freedom, 1), -t), ndtr(-z)))
+
+    def beats(self, other: "Association") -> bool:
+        """Whether its lead is significantly the larger, on the same rows."""
+        count, gaps = len(self.influence), self.influence - other.influence
+        error = np.sqrt((gaps**2).sum() * count / max(count - 1, 1) * (1 + self.test_to_train))
+        return bool(count > 1 and self.lead - other.lead > -stdtrit(count - 1, ALPHA / 2) * error)
 
     def _permuted_variance(self) -> float:
         """That of the lead, were labels swapped between units and rotated within each. It has a closed form."""
@@ -76,19 +86,54 @@ class Association:
         return max(float(variance), ROUNDING**2)
 
 
-def measure_skill(
-    held_out: Mapping[str, HeldOut], uncertainty: Uncertainty, target: Target, alone: bool = False
-) -> dict[str, Skill]:
-    """Each model's test. Unless each stands `alone`, the p-values allow for there being several."""
-    if not held_out:
+Part: TypeAlias = Literal["all", "between", "within"]
+
+
+@dataclass(frozen=True, eq=False)
+class SkillTests:
+    """Those of one split's models."""
+
+    held_out: Mapping[str, HeldOut]
+    uncertainty: Uncertainty
+    target: Target
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        answers = next(iter(self.held_out.values())).answers
+        has_repeats = answers.subjects is not None and varies_within(answers.true, answers.subjects)
+        return ["between", "within"] if self.target.is_ordered and has_repeats else ["all"]
+
+    def of(self, models: Sequence[str], alone: bool = False) -> dict[str, Skill]:
+        """Unless each model stands `alone`, the p-values allow for there being several, and for the two parts."""
+        found = {model: {part: self.association(model, part) for part in self.parts} for model in models}
+        influences = [own.influence for parts in found.values() for own in parts.values()]
+        tests = 1 if alone or not models else _effective_tests(np.column_stack(influences))
+        skills = {}
+        for model, parts in found.items():
+            by_part = {str(part): self._skill(model, own, min(own.p * tests, 1.0)) for part, own in parts.items()}
+            overall = self._skill(model, self.association(model, "all"), min(own.p for own in by_part.values()))
+            skills[model] = replace(overall, parts=by_part if len(parts) > 1 else {})
+        return skills
+
+    def association(self, model: str, part: Part) -> Association:
+        if (model, part) not in self._found:
+            self._found[model, part] = _association(
+                self.held_out[model], self.uncertainty, self.target, self._order, part
+            )
+        return self._found[model, part]
+
+    def _skill(self, model: str, association: Association, p: float) -> Skill:
+        if self.target.is_ordered:
+            return Skill(model, np.nan, p, association.lead)
+        return Skill(model, 0.5 + association.lead, p)
+
+    @cached_property
+    def _found(self) -> dict[tuple[str, Part], Association]:
         return {}
-    order = _by_unit(next(iter(held_out.values())), uncertainty)
-    found = {}
-    for model, own in held_out.items():
-        association = _association(own, uncertainty, target, order)
-        found[model] = association.lead, association.p, association.influence
-    tests = 1 if alone else _effective_tests(np.column_stack([influence for _, _, influence in found.values()]))
-    return {model: Skill(model, 0.5 + lead, min(p * tests, 1.0)) for model, (lead, p, _) in found.items()}
+
+    @cached_property
+    def _order(self) -> Rows:
+        return _by_unit(next(iter(self.held_out.values())), self.uncertainty)
 
 
 def _by_unit(held_out: HeldOut, uncertainty: Uncertainty) -> Rows:
@@ -98,20 +143,37 @@ def _by_unit(held_out: HeldOut, uncertainty: Uncertainty) -> Rows:
     return firsts[np.lexsort([key[firsts] for key in keys if key is not None])]
 
 
-def _association(held_out: HeldOut, uncertainty: Uncertainty, target: Target, order: Rows) -> Association:
+def _association(held_out: HeldOut, uncertainty: Uncertainty, target: Target, order: Rows, part: Part) -> Association:
     weights = np.ones(len(held_out.row)) if uncertainty.weights is None else uncertainty.weights
     weights = weights / weights.sum()
     truth, scores = target.rankings(held_out.answers)
     varies = np.ptp(truth, axis=0) > 0
-    truth = truth[:, varies] - weights @ truth[:, varies]
-    truth /= (weights @ truth**2) * max(varies.sum(), 1)
     # Repeats test a row again, and it gets the mean of its ranks.
-    rows = held_out.row[order]
-    own_weights = np.bincount(held_out.row, weights)[rows].astype(float)
-    ranks = np.empty((len(rows), varies.sum()))
+    rows, truth = held_out.row[order], truth[order][:, varies]
+    own = np.bincount(held_out.row, weights)[rows].astype(float)
+    ranks = np.empty(truth.shape)
     for position, column in enumerate(scores.T[varies]):
-        ranks[:, position] = np.bincount(held_out.row, weights * share_below(column, weights))[rows] / own_weights - 0.5
-    return Association(truth[order], ranks, own_weights[:, None], uncertainty.units[order], uncertainty.test_to_train)
+        ranks[:, position] = np.bincount(held_out.row, weights * share_below(column, weights))[rows] / own - 0.5
+    if target.is_ordered and varies.all():
+        people = None if held_out.subject is None else held_out.subject[order]
+        parts = (_part(values, people, part) for values in (share_below(truth[:, 0], own), ranks[:, 0]))
+        truth, ranks = (_standardised(values, own)[:, None] for values in parts)
+    else:
+        truth = truth - own @ truth
+        truth /= (own @ truth**2) * max(varies.sum(), 1)
+    return Association(truth, ranks, own[:, None], uncertainty.units[order], uncertainty.test_to_train)
+
+
+def _part(values: Vector, people: Labels | None, part: Part) -> Vector:
+    if part == "all":
+        return values
+    return person_means(values, people) if part == "between" else values - person_means(values, people)
+
+
+def _standardised(values: Vector, weights: Vector) -> Vector:
+    centred = values - weights @ values
+    spread = np.sqrt(weights @ centred**2)
+    return centred / spread if spread > 1e-9 else np.zeros(len(values))
 
 
 def _effective_tests(influences: Matrix) -> float:

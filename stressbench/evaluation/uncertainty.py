@@ -8,7 +8,7 @@ from typing import Literal, Self, TypeAlias
 import numpy as np
 
 from stressbench.arrays import Labels, Mask, Rows, Vector
-from stressbench.components.metrics import CountMetric, Metric
+from stressbench.components.metrics import Metric
 from stressbench.engine.results import HeldOut, Results
 from stressbench.evaluation import significance
 from stressbench.evaluation.records import ALPHA, Finding
@@ -53,7 +53,7 @@ class Uncertainty:
     is_pooled: bool = False
     tests_new_units: bool = True  # false where a unit's rows lie on both sides
     one_label_each: bool = False  # no unit has two labels
-    folds_are_whole: bool = True  # none lacks a class
+    folds_are_whole: bool = True  # none lacks a class, or holds one person's ratings alone
     weights: Vector | None = None
     pooled_folds: Sequence[slice] = ()
 
@@ -69,7 +69,10 @@ class Uncertainty:
         sizes = folds["n_train"].to_numpy(), folds["n_test"].to_numpy()
         true, target = held_out.answers.true, results.manifest.target
         one_label_each = bool((true[_firsts(units)][units] == true).all())
-        are_whole = all(map(target.is_covered_by, np.split(true, sizes[1].cumsum()[:-1])))
+        ends = sizes[1].cumsum()
+        are_whole = all(
+            target.is_covered_by(held_out.answers.take(slice(*own))) for own in zip(ends - sizes[1], ends, strict=True)
+        )
         return cls(
             *sizes,
             repeats=folds["repeat"].nunique(),
@@ -130,6 +133,7 @@ class Uncertainty:
         chance, parts = metric.by_chance(answers), self.pooled_folds or self.folds
         # A mean over folds compares the classes within each fold, unless it only counts rows.
         can_tip = len(parts) > 1 and self.tests_new_units and (self.is_pooled or metric.counts_correct_rows)
+        can_tip &= bool(np.isfinite(metric.bounds).all())
         tipped = metric.by_chance(answers, parts) - chance if can_tip else 0.0
         known = chance, metric.observations(held_out.answers.take(self._observations)), tipped
         if self.uses_folds:
@@ -217,14 +221,7 @@ class Uncertainty:
         count = min(self._n_units, MOST_GROUPS)
         if count < 2:
             return np.full(count, np.nan)
-        if not isinstance(metric, CountMetric):
-            kept = (answers.take(groups != group) for group in range(count))
-            return np.array([metric.weighted_score(own) if len(own.true) else np.nan for own in kept])
-        n = answers.n_classes
-        cells = (groups * n + answers.true) * n + answers.predicted
-        own = np.bincount(cells, answers.weights, count * n * n).reshape(count, n, n)
-        # Rounding would leave a trace of a class that the group took with it.
-        return metric.of_counts((own.sum(axis=0) - own).round(9).astype(float), answers.positive)
+        return metric.without_each(answers, groups, count)
 
     @cached_property
     def _observations(self) -> Rows:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from stressbench.components.models.baselines import ContextOnly
 from stressbench.components.splits.folds import Unit
 from stressbench.engine.manifest import Manifest, SplitRecord
 from stressbench.evaluation.best_of import score_of_the_pick
@@ -12,7 +13,7 @@ from stressbench.evaluation.comparisons import leads_of
 from stressbench.evaluation.records import ALPHA, VISIBLE, Headline, Pair, Score, Skill, Verdict
 from stressbench.evaluation.scoring import ScoredSplit
 from stressbench.evaluation.sentences import LEAKY_CAVEAT, with_interval
-from stressbench.evaluation.skill import measure_skill
+from stressbench.evaluation.skill import SkillTests
 
 # Missing a baseline's skill would let a confound pass for a detector, so less evidence is asked of it.
 BASELINE_ALPHA = 0.2
@@ -35,9 +36,13 @@ def verdict_on(scored: ScoredSplit, pairs: Sequence[Pair]) -> Verdict:
     tested_on, constant = _tested_on(manifest.splits[scored.split]), manifest.target.baseline
     if not board.ranking:
         return Verdict(**vars(board), tested_on=tested_on, headlines=(), leads=(), sentence="No model gave a score.")
-    skills = _skills(scored, board.models)
-    rivals = _skills(scored, [score.model for score in board.baselines if score.model != constant], alone=True)
+    tests = SkillTests(
+        {model: scored.results.held_out[model, scored.split] for model in scored.models}, scored.people, manifest.target
+    )
+    skills = tests.of(board.models)
+    rivals = tests.of([score.model for score in board.baselines if score.model != constant], alone=True)
     headlines = [_headline(scored, score, skills[score.model], rivals, pairs) for score in board.ranking]
+    headlines = [_with_parts(own, skills[own.model], rivals, tests) for own in headlines]
     best, count = board.ranking[0], len(board.ranking)
     headlines[0] = _less_luck(scored, headlines[0])
     if scored.leaky:
@@ -62,11 +67,6 @@ def _tested_on(split: SplitRecord) -> str:
     return _TESTED_ON[split.unit]
 
 
-def _skills(scored: ScoredSplit, models: Sequence[str], alone: bool = False) -> dict[str, Skill]:
-    held_out = {model: scored.results.held_out[model, scored.split] for model in models}
-    return measure_skill(held_out, scored.people, scored.results.manifest.target, alone)
-
-
 def _headline(
     scored: ScoredSplit, score: Score, skill: Skill, rivals: Mapping[str, Skill], pairs: Sequence[Pair]
 ) -> Headline:
@@ -82,7 +82,7 @@ def _headline(
         )
     # A metric such as sensitivity can be won by leaning to one answer, so the model must rank the rows better too.
     beaten = {pair.model_b for pair in leads_of(score.model, pairs) if pair.better == score.model}
-    standing = [name for name, own in rivals.items() if name not in beaten or own.area > skill.area]
+    standing = [name for name, own in rivals.items() if name not in beaten or own.strength > skill.strength]
     return Headline(
         split=score.split,
         model=score.model,
@@ -91,13 +91,34 @@ def _headline(
         ci_low=float(low),
         ci_high=float(high),
         skill=skill.p < ALPHA,
-        confounds=tuple(name for name in standing if rivals[name].p < BASELINE_ALPHA),
+        confounds=_simplest([name for name in standing if rivals[name].p < BASELINE_ALPHA]),
         unchecked=tuple(unchecked(manifest.dataset.subjects is not None, manifest.models)),
         new_people=manifest.splits[score.split].unit == "subject" and not score.leaky,
         is_pooled=score.is_pooled,
         chance=estimate.chance,
         adjustments=tuple(adjustments),
     )
+
+
+def _simplest(confounds: Sequence[str]) -> tuple[str, ...]:
+    """The baseline that reads everything adds nothing to one that reads a part."""
+    return tuple(dict.fromkeys([name for name in confounds if name != ContextOnly.type] or confounds))
+
+
+def _with_parts(headline: Headline, skill: Skill, rivals: Mapping[str, Skill], tests: SkillTests) -> Headline:
+    """Skill between people and within them. Each must beat the baselines that have the same kind."""
+    if not skill.parts:
+        return headline
+    shown, in_the_way = {}, []
+    for part in tests.parts:
+        own, is_significant = tests.association(skill.model, part), skill.parts[part].p < ALPHA
+        skilled = (name for name, rival in rivals.items() if rival.parts[part].p < BASELINE_ALPHA)
+        standing = [name for name in skilled if not own.beats(tests.association(name, part))]
+        shown[part] = is_significant and not standing
+        in_the_way += standing if is_significant else []
+    # A baseline that tells people apart does not explain tracking them, nor the other way round.
+    confounds = () if any(shown.values()) else _simplest([*in_the_way, *headline.confounds])
+    return replace(headline, confounds=confounds, between_people=shown["between"], within_people=shown["within"])
 
 
 def _less_luck(scored: ScoredSplit, best: Headline) -> Headline:

@@ -5,7 +5,7 @@ import pandas as pd
 from stressbench.errors import counted
 from stressbench.evaluation.records import EXPLANATIONS, IMPORTANCE, WEIGHTS
 from stressbench.evaluation.selection import selection
-from stressbench.report.marks import leaky_notes, split_name, title
+from stressbench.report.marks import label_text, leaky_notes, split_name, title
 from stressbench.report.table import UNDEFINED, Table, interval, number
 from stressbench.runs.run import Run
 
@@ -32,7 +32,8 @@ def _weights_table(run: Run, weights: pd.DataFrame) -> Table:
         [f"{one.model}, row {one.row}", one.condition, number(one.weight), interval(one.lowest, one.highest)]
         for one in largest.itertuples()
     ]
-    notes = ["A positive weight speaks for the predicted class."]
+    effect = "speaks for the predicted class" if run.manifest.dataset.classes else "raises the prediction"
+    notes = [f"A positive weight {effect}."]
     return _on_split(
         run,
         weights,
@@ -47,7 +48,7 @@ def _weights_table(run: Run, weights: pd.DataFrame) -> Table:
 def _examples_table(run: Run, examples: pd.DataFrame) -> Table:
     rows = [
         [
-            *(one.model, str(one.row), str(one.true), str(one.predicted)),
+            *(one.model, str(one.row), label_text(run, one.true), label_text(run, one.predicted)),
             *(number(one.r2, 2), number(one.stability, 2), "no" if one.doubts else "yes"),
         ]
         for one in examples.itertuples()
@@ -63,6 +64,7 @@ def _examples_table(run: Run, examples: pd.DataFrame) -> Table:
         *(
             f"{model} gives no probabilities, so its label is explained, as 1 or 0."
             for model in examples.loc[~examples["has_probabilities"], "model"].unique()
+            if run.manifest.dataset.classes
         ),
         *(
             f"{model} is explained before smoothing, so a label here may differ from the run's."

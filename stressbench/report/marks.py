@@ -1,6 +1,7 @@
 """How every table and figure marks a leaky split, simulated data, and what it leaves out."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from stressbench.evaluation.records import Finding
 from stressbench.runs.run import Run
@@ -35,6 +36,10 @@ def caveat(run: Run, split: str) -> str:
 def title(run: Run, subject: str) -> str:
     about = run.manifest.dataset.about
     return f"{subject}: {about.name}{' – SIMULATED DATA' if about.simulated else ''}"
+
+
+def label_text(run: Run, label: Any) -> str:
+    return str(label) if run.manifest.dataset.classes else f"{label:z.4g}"
 
 
 def among(shown: int, total: int, what: str) -> str:

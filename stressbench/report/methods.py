@@ -71,11 +71,14 @@ def _data(run: Run) -> Iterator[str]:
     origin = ("SIMULATED data, the " if data.about.simulated else "") + data.about.name
     origin += f" ({data.about.citation})" if data.about.citation else ""
     people = f" from {len(data.subjects):,} subjects" if data.subjects else ""
-    classes = _series(f"{name} ({count:,})" for name, count in zip(data.classes, data.class_counts, strict=True))
+    classes = _series(f"{name} ({count:,})" for name, count in zip(data.classes, data.class_counts, strict=False))
     yield f"We used {origin}: {data.n_rows:,} rows{people}, with {len(data.features):,} features."
     parts = source["datasets"].values() if source["type"] == "combined" else [source]
     yield from dict.fromkeys(sentence for part in parts for sentence in _preparation(part))
-    yield f"The target was {data.target}, with the classes {classes}."
+    if data.classes:
+        yield f"The target was {data.target}, with the {'ordered ' if data.kind == 'ordinal' else ''}classes {classes}."
+    else:
+        yield f"The target was {data.target}, as a number with a standard deviation of {data.spread:.3g}."
 
 
 def _preparation(source: dict[str, Any]) -> Iterator[str]:
@@ -169,9 +172,11 @@ def _evaluation(run: Run) -> Iterator[str]:
             "(Wilson 1927)."
         )
     if run.headline:
+        statistic = "rank correlation" if manifest.target.is_ordered else "area under the ROC curve"
+        statistic += ", between and within people," if run.headline.within_people is not None else ""
         picked = ", and allows for having picked the best model" if len(run.lead.ranking) > 1 else ""
         yield (
-            f"The headline weighs every person equally{picked}. Skill was tested on the area under the ROC curve of "
+            f"The headline weighs every person equally{picked}. Skill was tested on the {statistic} of "
             "the held-out scores, against the larger of its variance between independent units and its variance "
             "under permuted labels."
         )

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from stressbench.components.metrics import class_scores
+from stressbench.components.metrics.classes import class_scores
 from stressbench.components.splits.folds import Unit
 from stressbench.engine.manifest import SplitRecord
 from stressbench.errors import counted
@@ -112,10 +112,11 @@ def _undefined_notes(run: Run) -> list[str]:
     pooled: dict[str, dict[str, None]] = {}
     for score in (own for own in run.evaluation.scores if own.is_pooled):
         pooled.setdefault(score.split, {})[score.metric] = None
+    lack = "lack a class" if run.manifest.dataset.kind == "classes" else "hold too few people or levels"
     undefined = {(own.split, own.metric): own for own in run.evaluation.scores if own.n_undefined and not own.is_pooled}
     return [
         *(
-            f"Folds of {split} lack a class, so these are scored on all folds together: {', '.join(names)}."
+            f"Folds of {split} {lack}, so these are scored on all folds together: {', '.join(names)}."
             for split, names in pooled.items()
         ),
         *(
@@ -253,7 +254,7 @@ def per_class_table(run: Run, places: Sequence[tuple[str, str]] = ()) -> Table:
     """For these models and splits; by default, for all."""
     quantities = ["precision", "recall", "f1"]
     rows = []
-    for model, split in places or run.held_out:
+    for model, split in (places or run.held_out) if run.manifest.dataset.classes else ():
         counts = run.held_out[model, split].answers.counts
         scores = np.transpose([class_scores(counts, quantity) for quantity in quantities])
         for name, own, support in zip(run.manifest.dataset.classes, scores, counts.sum(axis=1), strict=True):

@@ -54,9 +54,9 @@ def _require_scores(results: Results, evaluation: Evaluation) -> None:
     """Another run's predictions can have the same rows, but not the same scores."""
     for score in evaluation.scores:
         # A plug-in's metric may be absent, or have been edited.
-        if getattr(metrics.find(score.metric), "__module__", "") == Metric.__module__:
+        if getattr(metrics.find(score.metric), "__module__", "").startswith(Metric.__module__):
             found = metrics.parse(score.metric).score(results.held_out[score.model, score.split].answers)
-            if abs(found - score.pooled) > 1e-9:
+            if abs(found - score.pooled) > 1e-9 * max(1, abs(found)):
                 raise ValueError("they are another run's")
 
 

@@ -13,6 +13,7 @@ from stressbench.tables.columns import Column
 MOST_COLUMNS = 40
 #: The level of every test here. A table has many columns, and few tables should be taken for what they are not.
 RARELY = 1e-4
+DRIFT_LEVEL = 0.02
 # Rows count as alike where they share this much of the features' variance. Less cannot be told from a sorted file.
 LEAST_LIKENESS = 0.05
 
@@ -88,10 +89,29 @@ def follow_on(residuals: Matrix, series: Labels, groups: Labels) -> bool:
     unlike = -((groups[1:] == groups[:-1]) / np.bincount(groups)[groups[1:]])[is_pair].mean()
     if likeness - unlike > max(LEAST_LIKENESS, -ndtri(RARELY) / np.sqrt(is_pair.sum() * columns)):
         return True
-    places = within(pd.Series(series).groupby(series).cumcount().to_numpy(float)[:, None], groups)
+    places = within(places_in(series), groups)
     drift = ((places.T @ residuals / count) ** 2).mean() if places.size else 0.0
     freedom = count - groups.max() - 1
     return bool(drift > LEAST_LIKENESS**2 and chdtrc(columns, drift * freedom * columns) < RARELY)
+
+
+def places_in(series: Labels) -> Matrix:
+    """A column with each row's place in its series."""
+    return pd.Series(series).groupby(series).cumcount().to_numpy(float)[:, None]
+
+
+def drift_goes_on(values: Matrix, series: Labels, labels: Labels) -> bool:
+    """Whether the change from the earlier labels to the later ones carries on within each label.
+
+    A real response does not, and a drift does. This one direction shows a drift that is too slow for `follow_on`.
+    """
+    groups = pd.factorize(series * (labels.max() + 1) + labels)[0]
+    places, series = places_in(series), pd.factorize(series)[0]
+    of_label = group_means(places, groups)[groups]
+    direction = values.T @ (of_label - group_means(places, series)[series])
+    along, inside = within(values @ direction, groups), within(places, groups)
+    freedom = len(values) - groups.max() - 1
+    return bool(along.size and inside.size and (along * inside).mean() * np.sqrt(freedom) > -ndtri(DRIFT_LEVEL))
 
 
 def reach_of(residuals: Matrix) -> int:

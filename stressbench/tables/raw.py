@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Literal, Self
 
 import pandas as pd
 
 from stressbench.arrays import Mask, Rows
 from stressbench.errors import under
+from stressbench.settings import Cell
 from stressbench.tables.decoders import Decoder
 from stressbench.tables.names import find
 
@@ -43,6 +44,8 @@ class RawTable:
     window: float | None = None
     visit: str | None = None  # the column that tells a subject's recordings apart; `time` starts again in each
     cohort: str | None = None  # the column that names each row's dataset, where several were combined
+    kind: Literal["classes", "ordinal", "continuous"] | None = None  # None where the config does not say
+    order: tuple[Cell, ...] = ()  # of the classes
     covariates: tuple[str, ...] = ()
     independent_rows: bool = False  # the user says so, whatever the rows look like
     computed: bool = False  # stressbench made the features itself, so none is an id or a clock in disguise

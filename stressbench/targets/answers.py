@@ -64,7 +64,10 @@ class Prediction:
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """True and predicted labels of some rows, and each class's score where the model gives one."""
+    """True and predicted labels of some rows, and each class's score where the model gives one.
+
+    For a continuous target, the labels are its numbers and there are no classes.
+    """
 
     true: Labels
     predicted: Labels
@@ -72,6 +75,17 @@ class Answers:
     n_classes: int
     positive: int | None
     weights: Vector | None = None  # how much each row counts, where not all count the same
+    subjects: Labels | None = None
+    numbers: Vector | None = None  # what each class is worth, where classes are ordered
+
+    @property
+    def values(self) -> tuple[Vector, Vector]:
+        """The truth and the predictions as numbers."""
+        return (
+            (self.true, self.predicted)
+            if self.numbers is None
+            else (self.numbers[self.true], self.numbers[self.predicted])
+        )
 
     @cached_property
     def counts(self) -> Counts:
@@ -79,5 +93,14 @@ class Answers:
         return np.bincount(self.true * n + self.predicted, self.weights, n * n).reshape(n, n).astype(float)
 
     def take(self, rows: Rows | Mask | slice) -> Self:
-        scores, weights = (own if own is None else own[rows] for own in (self.scores, self.weights))
-        return replace(self, true=self.true[rows], predicted=self.predicted[rows], scores=scores, weights=weights)
+        by_row: dict[str, Any] = {
+            name: getattr(self, name) for name in ("true", "predicted", "scores", "weights", "subjects")
+        }
+        return replace(self, **{name: own[rows] for name, own in by_row.items() if own is not None})
+
+
+def varies_within(labels: Labels, subjects: Labels) -> bool:
+    """Whether at least two people have labels that change."""
+    one_label = np.zeros(subjects.max() + 1, dtype=labels.dtype)
+    one_label[subjects] = labels
+    return bool(np.count_nonzero(np.bincount(subjects, labels != one_label[subjects])) > 1)

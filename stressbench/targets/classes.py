@@ -1,16 +1,19 @@
 """A target of classes, which are coded by their position."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import metrics as plain
 
 from stressbench.arrays import Labels, Matrix
 from stressbench.settings import Cell
 from stressbench.tables.coded import Coded
+from stressbench.tables.numbers import is_number
 from stressbench.targets.answers import Answers, Prediction
-from stressbench.targets.target import Target
+from stressbench.targets.target import Kind, Target
 
 _SCORE_PREFIXES = {"probabilities": "p", "margins": "margin"}
 # Classes are uneven where the largest is this many times the smallest.
@@ -23,20 +26,21 @@ def are_uneven(labels: Labels) -> bool:
 
 
 class Classes(Target):
+    kind: ClassVar[Kind] = "classes"
     baseline = "majority"
 
     @classmethod
     def named(cls, name: str, classes: Sequence[Cell], positive: Cell | None) -> Self:
         return cls(name, tuple(classes), None if positive is None else classes.index(positive))
 
-    def default_metrics(self, labels: Labels) -> list[str]:
+    def default_metrics(self, labels: Labels, has_repeats: bool = False) -> list[str]:
         return [*(["balanced_accuracy"] if are_uneven(labels) else []), "accuracy", "f1", "mcc"]
 
     def strata(self, labels: Labels) -> Labels:
         return labels
 
-    def is_covered_by(self, labels: Labels) -> bool:
-        return bool(np.bincount(labels, minlength=len(self.classes)).all())
+    def is_covered_by(self, answers: Answers) -> bool:
+        return bool(np.bincount(answers.true, minlength=len(self.classes)).all())
 
     def rankings(self, answers: Answers) -> tuple[Matrix, Matrix]:
         one_hot = np.eye(len(self.classes))
@@ -59,11 +63,20 @@ class Classes(Target):
     def predict(self, fitted: Any, features: Matrix) -> Prediction:
         return Prediction.of(fitted, features, len(self.classes))
 
-    def smoothed(self, prediction: Prediction, smooth: Callable[[Matrix], Matrix]) -> Prediction:
-        shares = prediction.probabilities
-        if shares is None:
-            shares = np.eye(len(self.classes))[prediction.labels]
-        return Prediction.from_probabilities(smooth(shares))
+    def indicators(self, labels: Labels) -> Matrix:
+        return np.eye(len(self.classes))[labels]
+
+    def from_means(self, means: Matrix) -> Prediction:
+        return Prediction.from_probabilities(means)
+
+    def means(self, prediction: Prediction) -> Matrix:
+        return self.indicators(prediction.labels) if prediction.probabilities is None else prediction.probabilities
+
+    def outputs(self, fitted: Any, features: Matrix) -> Matrix:
+        # This asks the model once, where `predict` asks for its labels and then for its scores.
+        if hasattr(fitted, "predict_proba"):
+            return fitted.predict_proba(features) @ self.indicators(fitted.classes_)
+        return self.indicators(fitted.predict(features))
 
     def columns(self, prediction: Prediction) -> dict[str, Any]:
         columns = {"predicted": self.decode(prediction.labels)}
@@ -84,6 +97,30 @@ class Classes(Target):
     def right_and_wrong(self) -> tuple[Answers, Answers]:
         count = len(self.classes)
         true = np.arange(10 * count) % count
+        people = np.argsort(np.argsort(true + np.arange(len(true)) % 7, kind="stable")) // 5
         shares = 0.9 * np.eye(count) + 0.1 / count
         right, wrong = (Prediction.from_probabilities(shares[said]) for said in (true, (true + 1) % count))
-        return self.answers(true, right), self.answers(true, wrong)
+        return self.answers(true, right, people), self.answers(true, wrong, people)
+
+
+class Ordinal(Classes):
+    """Classes from the lowest to the highest."""
+
+    kind: ClassVar[Kind] = "ordinal"
+    is_ordered = True
+
+    def default_metrics(self, labels: Labels, has_repeats: bool = False) -> list[str]:
+        return ["qwk", "mae", "spearman", *(["between_r", "within_r"] if has_repeats else []), "accuracy"]
+
+    def rankings(self, answers: Answers) -> tuple[Matrix, Matrix]:
+        scores = answers.scores
+        are_shares = scores is not None and np.allclose(scores.sum(axis=1), 1) and scores.min() >= 0
+        said = scores @ np.arange(len(self.classes)) if scores is not None and are_shares else answers.predicted
+        return answers.true[:, None].astype(float), said[:, None].astype(float)
+
+    def answers(self, true: Labels, prediction: Prediction, subjects: Labels | None = None) -> Answers:
+        are_numbers = all(is_number(plain(name)) for name in self.classes)
+        numbers = np.array(
+            [float(plain(name)) if are_numbers else at for at, name in enumerate(self.classes)], dtype=float
+        )
+        return replace(super().answers(true, prediction, subjects), numbers=numbers)

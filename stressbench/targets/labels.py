@@ -6,19 +6,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from stressbench.arrays import Labels
+from stressbench.arrays import Labels, Vector
 from stressbench.errors import UserError, as_yaml, listed, under
 from stressbench.settings import Cell
 from stressbench.tables import cells
+from stressbench.tables.coded import Coded
 from stressbench.tables.names import find, plain
 from stressbench.tables.numbers import is_number
 from stressbench.tables.raw import RawTable
-from stressbench.targets.classes import Classes
+from stressbench.targets.classes import Classes, Ordinal
+from stressbench.targets.continuous import Continuous
 from stressbench.targets.target import Target
 
 MOST_CLASSES = 50
-# Numbers with more different values are a measurement, if some are fractions or each has few rows.
-MOST_STEPS, FEWEST_ROWS_FOR_A_CLASS = 10, 20
+# Numbers with more different values are a score, unless the config calls them classes.
+MOST_STEPS = 10
 MOST_MARKED_SHARE = 0.1
 _OPPOSITES = {"-": "+", "na": "pa"}  # the second shows the first to be a class; NA and PA are kinds of affect
 _NEGATIVE_THEN_POSITIVE = (["0", "1"], ["false", "true"], ["no", "yes"])
@@ -26,6 +28,8 @@ _NEGATIVE_THEN_POSITIVE = (["0", "1"], ["false", "true"], ["no", "yes"])
 
 def merge_classes(table: RawTable, classes: Mapping[str, Sequence[Cell]]) -> RawTable:
     """Give each listed label its class, and leave out the other rows."""
+    if table.kind == "continuous":
+        raise UserError("a continuous target has no classes. Remove this, or write a `cut`.", at=("classes",))
     found = cells.as_coded(table.frame[table.target])
     merged: list[str | None] = [None] * (len(found.names) + 1)  # the last place is for empty cells
     for name, members in classes.items():
@@ -35,14 +39,16 @@ def merge_classes(table: RawTable, classes: Mapping[str, Sequence[Cell]]) -> Raw
                 if merged[position] not in (None, name):
                     raise UserError(f"{member!r} is already in class {merged[position]!r}. Keep it in one.")
                 merged[position] = name
+    order = tuple(classes) if table.kind == "ordinal" else ()
     labels = pd.Series(merged, dtype="str").array.take(found.codes)
-    table = replace(table, frame=table.frame.assign(**{table.target: labels}))
+    table = replace(table, frame=table.frame.assign(**{table.target: labels}), order=order)
     return table.keep(~np.asarray(labels.isna()), "whose label is in none of the `classes`")
 
 
 def drop_unlabelled(table: RawTable) -> RawTable:
     codes, words = cells.spellings(table.frame[table.target])
-    markers = cells.MISSING_MARKERS - {marker for marker, opposite in _OPPOSITES.items() if opposite in words}
+    missing = cells.MISSING_AMONG_NUMBERS if table.kind == "continuous" else cells.MISSING_MARKERS
+    markers = missing - {marker for marker, opposite in _OPPOSITES.items() if opposite in words}
     is_missing = np.array([word in markers for word in words])[codes]
     is_written = is_missing & (codes < len(words) - 1)
     are_words = not all(is_number(word) for word in words if word not in markers)
@@ -56,26 +62,70 @@ def drop_unlabelled(table: RawTable) -> RawTable:
     return table.keep(~is_missing, "that have no label")
 
 
-def read_classes(table: RawTable, positive: Cell | None) -> tuple[Target, Labels]:
-    labels = cells.as_coded(table.frame[table.target])
-    count = len(labels.names)
-    if count < 2:
+def read_numbers(table: RawTable, name: str) -> Vector:
+    column = table.frame[name]
+    numbers, stray = cells.parse_numbers(column)
+    if (stray := stray | np.isinf(numbers)).any():
         raise UserError(
-            f"every row has the label {listed(labels.names)}, and a classifier needs two. "
-            "Check `target`, `classes` and `where`.",
-            at=("target",),
+            f"{table.place(column.index[stray][0])}: column {name!r} holds {str(column[stray].iloc[0])!r}, which is "
+            "not a number. Correct it, or list it under `missing_values`. For worded ratings, write `type: ordinal`."
         )
-    words = [plain(name) for name in labels.names]
-    is_thin = any("." in word for word in words) or len(labels.codes) < FEWEST_ROWS_FOR_A_CLASS * count
-    if count > (MOST_STEPS if all(map(is_number, words)) and is_thin else MOST_CLASSES):
-        raise UserError(
-            f"column {table.target!r} has {count:,} different values, so it holds measurements, not classes. "
-            "Name a column of classes, or group the values under `classes`.",
-            at=("target",),
-        )
+    return numbers
+
+
+def read_target(table: RawTable, positive: Cell | None) -> tuple[Target, Labels]:
+    if table.kind == "continuous":
+        if positive is not None:
+            raise UserError("a continuous target has no classes. Remove it.", at=("positive",))
+        with under("target"):
+            numbers = read_numbers(table, table.target)
+        if np.ptp(numbers) == 0:
+            raise UserError(f"every row has the value {numbers[0]:g}. Check `target` and `where`.", at=("target",))
+        return Continuous(table.target, spread=float(numbers.std())), numbers
+    with under("target"):
+        labels = _in_order(cells.as_coded(table.frame[table.target]), table)
+        _check_count(labels, table)
     if positive is None:
-        position = 1 if words in _NEGATIVE_THEN_POSITIVE else None
+        position = 1 if [plain(name) for name in labels.names] in _NEGATIVE_THEN_POSITIVE else None
     else:
         with under("positive"):
             position = find("class", positive, labels.names)
-    return Classes(table.target, labels.names, position), labels.codes
+    return (Ordinal if table.kind == "ordinal" else Classes)(table.target, labels.names, position), labels.codes
+
+
+def _in_order(labels: Coded, table: RawTable) -> Coded:
+    words, order = [plain(name) for name in labels.names], [plain(name) for name in table.order]
+    if order and (unlisted := [name for name, word in zip(labels.names, words, strict=True) if word not in order]):
+        raise UserError(f"`order` lacks {listed(unlisted)}. List every class, from the lowest to the highest.")
+    if order:
+        places = np.argsort([order.index(word) for word in words])
+    elif table.kind == "ordinal" and all(map(is_number, words)):
+        places = np.argsort([float(word) for word in words])
+    elif table.kind == "ordinal":
+        raise UserError(f"nothing says how {listed(labels.names)} are ordered. List them under `order`, lowest first.")
+    else:
+        return labels
+    return Coded(np.argsort(places)[labels.codes], tuple(labels.names[place] for place in places))
+
+
+def _check_count(labels: Coded, table: RawTable) -> None:
+    count, typed = len(labels.names), as_yaml(table.target)
+    if count < 2:
+        raise UserError(
+            f"every row has the label {listed(labels.names)}, and a classifier needs two. "
+            "Check `target`, `classes` and `where`."
+        )
+    are_numbers = all(is_number(plain(name)) for name in labels.names)
+    if are_numbers and count > (MOST_CLASSES if table.kind else MOST_STEPS):
+        middle = np.median(cells.parse_numbers(table.frame[table.target])[0])
+        codes = " If they are codes, write `type: classes`." if count <= MOST_CLASSES else ""
+        raise UserError(
+            f"column {table.target!r} has {count:,} different numbers, so it holds measurements, not classes. "
+            f"Write `target: {{type: continuous, column: {typed}}}` to predict the number, or "
+            f"`target: {{type: cut, column: {typed}, at_least: {middle:g}}}` with your own threshold.{codes}"
+        )
+    if count > MOST_CLASSES:
+        raise UserError(
+            f"column {table.target!r} has {count:,} different values, and the limit is {MOST_CLASSES} classes. "
+            "Name a column of classes, or group the values under `classes`."
+        )

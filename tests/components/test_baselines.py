@@ -1,11 +1,13 @@
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from stressbench.components.models.simple_rules import PENALTIES, Intervals, SumOfSteps
+from stressbench.errors import UserError
 from stressbench.testing import make_cohort
 from tests.cohorts import predictions_of, run_on, score_of
 
@@ -18,7 +20,7 @@ def test_intervals_equal_scikit_learns_tree(seed, depth):
     queries = np.arange(-1, 41, 0.25)[:, None]
     plain = DecisionTreeClassifier(max_depth=depth).fit(times[:, None], labels)
     np.testing.assert_allclose(
-        Intervals.grow(times, labels, 3, depth)[-1].predict_proba(queries), plain.predict_proba(queries)
+        Intervals.grow(times, np.eye(3)[labels], depth)[-1].means(queries), plain.predict_proba(queries)
     )
 
 
@@ -35,9 +37,9 @@ def test_the_sum_of_steps_equals_scikit_learns_ridge():
     features = rng.integers(0, 4, (400, 3)).astype(float)
     labels = (rng.random(400) < 0.3 + 0.1 * features[:, 0]).astype(int)
     steps = np.hstack([features[:, [column]] > [0, 1, 2] for column in range(3)])
-    for penalty, rule in zip(PENALTIES, SumOfSteps.fit(features, labels, 2), strict=True):
+    for penalty, rule in zip(PENALTIES, SumOfSteps.fit(features, np.eye(2)[labels]), strict=True):
         plain = Ridge(alpha=400 * penalty).fit(steps, labels)
-        np.testing.assert_allclose(rule.predict_proba(features)[:, 1], plain.predict(steps))
+        np.testing.assert_allclose(rule.means(features)[:, 1], plain.predict(steps))
 
 
 def test_the_clock_counts_from_each_persons_first_row_and_restarts_after_long_gaps():
@@ -62,3 +64,20 @@ def test_quality_only_reads_gaps_and_the_named_measures(cohort):
     run = run_on(cohort.assign(fit=cohort["d"] + 10 * is_stress), ["lda"], dataset={"quality": "fit"})
     assert run.headline.confounds == ("quality_only",)
     assert "quality-confound" in {finding.code for finding in run.findings}
+
+
+@given(st.integers(0, 1000), st.integers(1, 3))
+def test_intervals_of_a_number_equal_scikit_learns_tree(seed, depth):
+    rng = np.random.default_rng(seed)
+    times = rng.integers(0, 40, 500).astype(float)
+    values = 1000 + rng.normal(size=40)[times.astype(int)] + rng.normal(size=500)
+    queries = np.arange(-1, 41, 0.25)[:, None]
+    plain = DecisionTreeRegressor(max_depth=depth).fit(times[:, None], values)
+    np.testing.assert_allclose(
+        Intervals.grow(times, values[:, None], depth)[-1].means(queries)[:, 0], plain.predict(queries)
+    )
+
+
+def test_a_baselines_label_is_reserved(cohort):
+    with pytest.raises(UserError, match=r"models\.majority: 'majority' is the label of a baseline"):
+        run_on(cohort, {"majority": "knn"})

@@ -11,7 +11,9 @@ LABEL_PAIRS = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size
 
 
 def score(name, true, predicted, scores=None, positive=None):
-    return metrics.parse(name).score(Answers(np.array(true), np.array(predicted), scores, 4, positive))
+    return metrics.parse(name).score(
+        Answers(np.array(true), np.array(predicted), scores, 4, positive, subjects=np.arange(len(true)) % 2)
+    )
 
 
 @given(LABEL_PAIRS)

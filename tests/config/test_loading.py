@@ -53,7 +53,6 @@ def test_only_dataset_and_models_are_required():
         ("models:\n  knn: {type: knn, search: {n_neighbors: [1, -1]}}", "search.n_neighbors: expected greater than 0"),
         ("models:\n  knn: {type: knn, search: {n_neighbors: 3}}", "search.n_neighbors: expected a list"),
         ("models: [knn, knn]", "'knn' is listed twice"),
-        ("models: {majority: knn}", "'majority' is the label of a baseline"),
         ("models: [knn]\nseed: 1\nseed: 2", "study.yaml:4: 'seed' is given twice, on lines 3 and 4."),
         ("models: [knn\nseed: 1", "study.yaml:2: not valid YAML"),
         ("models:\n\tknn: knn", "study.yaml:3: not valid YAML"),

@@ -20,6 +20,7 @@ from stressbench.components.models import models
 from stressbench.deploy.formats import formats_for
 from stressbench.deploy.formats.c_source import _single, _text
 from stressbench.deploy.formats.c_tables import _rounded_down
+from stressbench.targets.classes import Classes
 from tests.cohorts import FEATURES, make_cohort, predictions_of, run_on
 from tests.exports import build_example, c_labels, exported, needs_compiler, onnx_outputs, quick_run
 
@@ -182,7 +183,7 @@ def test_exporting_c_leaves_numpy_as_it_was(cohort):
     ],
 )
 def test_the_component_alone_says_which_formats_hold_it(model, names):
-    assert [found.type for found in formats_for(models.parse(model))] == names
+    assert [found.type for found in formats_for(models.parse(model), Classes("label", (0, 1)))] == names
 
 
 @given(st.floats(-1e30, 1e30))

@@ -183,7 +183,7 @@ def test_answers_that_fit_both_codings_stop_the_run():
         (DASS21 | {"items": ["q*", "q1"]}, "'q1' is listed twice"),
         (DASS21 | {"at_least": "moderat"}, "target.at_least: .*Did you mean 'moderate'"),
         (DASS21 | {"at_least": 43}, "highest possible score is 42"),
-        (DASS21 | {"type": "dass"}, "target.type: .*'dass21'"),
+        (DASS21 | {"type": "dass"}, "target.type: .*Did you mean 'dass"),
         (PSS10 | {"scale": "anxiety"}, "unknown scale 'anxiety'"),
         (PSS10 | {"reverse": [11]}, "from 1 to 10"),
     ],

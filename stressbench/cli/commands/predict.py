@@ -15,9 +15,16 @@ def command(
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1252. By default, detected.")] = None,
 ) -> None:
     """Label a new table or recording with an exported model."""
-    from stressbench.api.predict import predict
+    from stressbench.api.predict import load_model, predict
 
-    labelled = predict(model, data, out=out, sheet=sheet, encoding=encoding)
-    counts = ", ".join(f"{label} ({count:,})" for label, count in labelled["predicted"].value_counts().items())
-    terminal.out.print(f"Predicted {counts}.")
+    opened = load_model(model)
+    labelled = predict(opened, data, out=out, sheet=sheet, encoding=encoding)
+    said = labelled["predicted"]
+    if not opened.card.classes:
+        terminal.out.print(
+            f"Predicted values from {said.min():z.4g} to {said.max():z.4g}, with a mean of {said.mean():z.4g}."
+        )
+    else:
+        counts = said.value_counts().reindex(opened.card.classes).dropna()
+        terminal.out.print(f"Predicted {', '.join(f'{label} ({count:,.0f})' for label, count in counts.items())}.")
     terminal.out.print(f"Wrote {counted(len(labelled), 'row')} to {out}", soft_wrap=True)

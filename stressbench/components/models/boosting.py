@@ -1,7 +1,7 @@
 """Boosted trees."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, repeat
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -10,8 +10,9 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from stressbench.arrays import Rows
 from stressbench.components.models import Classifier, Prediction, Workspace, inner_splits, models
 from stressbench.components.models.sklearn_model import HOLDS_OUT_ROWS, ClassWeight, GrowingModel
-from stressbench.components.models.trees import Fraction, TreeModel
+from stressbench.components.models.trees import DecisionTree, Fraction, TreeModel
 from stressbench.errors import UserError
+from stressbench.targets.target import EVERY_KIND
 
 # Where scikit-learn's `early_stopping: auto` sets in.
 MOST_ROWS_WITHOUT_STOPPING = 10_000
@@ -20,10 +21,13 @@ MOST_ROWS_WITHOUT_STOPPING = 10_000
 class Boosting(GrowingModel):
     def predict_at(self, sizes: Sequence[int], fitted: Any, work: Workspace) -> list[Prediction]:
         whole, found = work.target.predict(fitted, work.test), {}
-        stages = zip(fitted.staged_predict(work.test), fitted.staged_predict_proba(work.test), strict=True)
+        all_shares = fitted.staged_predict_proba(work.test) if work.classes else repeat(None)
+        stages = zip(fitted.staged_predict(work.test), all_shares, strict=False)
         for size, (labels, shares) in enumerate(islice(stages, max(sizes[:-1], default=0)), start=1):
             if size in sizes:
-                found[size] = Prediction(labels, shares @ np.eye(len(work.classes))[fitted.classes_])
+                found[size] = Prediction(
+                    labels, shares if shares is None else shares @ work.target.indicators(fitted.classes_)
+                )
         # Boosting may have stopped before it reached a size.
         return [found.get(size, whole) for size in sizes]
 
@@ -32,7 +36,8 @@ class Boosting(GrowingModel):
 class GradientBoosting(TreeModel, Boosting):
     """Gradient-boosted trees. Past some ten thousand rows, `hist_gradient_boosting` is far quicker."""
 
-    estimator = "sklearn.ensemble.GradientBoostingClassifier"
+    estimator, regressor = "sklearn.ensemble.GradientBoostingClassifier", "sklearn.ensemble.GradientBoostingRegressor"
+    targets = EVERY_KIND
     example = {"n_estimators": 5}
     refused = dict.fromkeys(
         ["n_iter_no_change", "validation_fraction", "tol"],
@@ -47,31 +52,33 @@ class GradientBoosting(TreeModel, Boosting):
 
 @models.register("adaboost")
 class AdaBoost(Boosting):
-    """AdaBoost (SAMME) over decision trees."""
+    """AdaBoost over decision trees."""
 
-    estimator = "sklearn.ensemble.AdaBoostClassifier"
+    estimator, regressor = "sklearn.ensemble.AdaBoostClassifier", "sklearn.ensemble.AdaBoostRegressor"
+    targets = EVERY_KIND
     refused = {"estimator": "it always boosts decision trees. Write their depth as `max_depth`."}
     example = {"n_estimators": 5}
 
     n_estimators: PositiveInt = 50
     learning_rate: PositiveFloat = 1.0
-    max_depth: PositiveInt | None = 1
-    """The depth of each tree; 1 gives stumps."""
+    max_depth: PositiveInt | Literal["auto"] | None = "auto"
+    """The depth of each tree. `auto` is 1 for classes, and 3 for a continuous target."""
     random_state: NonNegativeInt | None = None
 
-    def arguments(self) -> dict[str, Any]:
-        from sklearn.tree import DecisionTreeClassifier
-
-        arguments = self.parameters()
-        tree = DecisionTreeClassifier(max_depth=arguments.pop("max_depth"))
-        return arguments | {"estimator": tree}
+    def build(self, work: Workspace) -> Any:
+        depth = (1 if work.classes else 3) if self.max_depth == "auto" else self.max_depth
+        return super().build(work).set_params(estimator=DecisionTree.estimator_type(work.target)(max_depth=depth))
 
 
 @models.register("hist_gradient_boosting")
 class HistGradientBoosting(Boosting):
     """Gradient-boosted trees on binned features, for large tables."""
 
-    estimator = "sklearn.ensemble.HistGradientBoostingClassifier"
+    estimator, regressor = (
+        "sklearn.ensemble.HistGradientBoostingClassifier",
+        "sklearn.ensemble.HistGradientBoostingRegressor",
+    )
+    targets = EVERY_KIND
     size_parameter = "max_iter"
     takes_gaps = True
     example = {"max_iter": 5, "min_samples_leaf": 5}
@@ -95,7 +102,7 @@ class HistGradientBoosting(Boosting):
 
     def grow(self, estimator: Any, work: Workspace) -> Classifier:
         features, labels = work.features, work.labels
-        if isinstance(estimator.class_weight, dict):
+        if isinstance(getattr(estimator, "class_weight", None), dict):
             # This estimator looks weights up after it has numbered the training classes from 0.
             estimator.class_weight = dict(enumerate(estimator.class_weight.values()))
         stops = len(labels) > MOST_ROWS_WITHOUT_STOPPING if self.early_stopping == "auto" else self.early_stopping
@@ -113,5 +120,9 @@ class HistGradientBoosting(Boosting):
             splits = inner_splits(work, round(1 / self.validation_fraction))
         except UserError:  # one subject to train on, so none to hold out
             return None
-        usable = (split for split in splits if len(split[1]) and np.isin(work.labels, work.labels[split[0]]).all())
+        usable = (
+            own
+            for own in splits
+            if len(own[1]) and (not work.classes or np.isin(work.labels, work.labels[own[0]]).all())
+        )
         return next(usable, None)

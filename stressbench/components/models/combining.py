@@ -15,6 +15,7 @@ from stressbench.components.models.sklearn_model import ScikitLearnParameters
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import under
 from stressbench.settings import Name, reject
+from stressbench.targets.target import Target
 
 
 def _refuse_own_steps(member: Model) -> Model:
@@ -47,11 +48,11 @@ class Combination(ScikitLearnParameters):
     def members(self) -> list[Model]:
         return [part for member in self.estimators.values() for part in (member, *member.members())]
 
-    def sklearn_types(self) -> set[type]:
+    def sklearn_types(self, target: Target) -> set[type]:
         return (
             super()
-            .sklearn_types()
-            .union(*(part.sklearn_types() for part in list(self.walk())[1:] if isinstance(part, Model)))
+            .sklearn_types(target)
+            .union(*(part.sklearn_types(target) for part in list(self.walk())[1:] if isinstance(part, Model)))
         )
 
     def borrowed_fits(self) -> list[Model]:
@@ -76,9 +77,10 @@ class Combination(ScikitLearnParameters):
 
         n_classes = len(work.classes)
         fitted = {label: EveryClass.of(work.fitted(member), n_classes) for label, member in self.estimators.items()}
-        ensemble = self.estimator_type()(list(fitted.items()), **arguments)
+        ensemble = self.estimator_type(work.target)(list(fitted.items()), **arguments)
         ensemble.estimators_, ensemble.named_estimators_ = list(fitted.values()), Bunch(**fitted)
-        ensemble.classes_ = np.arange(n_classes)
+        if n_classes:
+            ensemble.classes_ = np.arange(n_classes)
         return ensemble
 
 
@@ -97,7 +99,11 @@ class EveryClass:
 
     @classmethod
     def of(cls, classifier: Any, n_classes: int) -> Self | Any:
-        return classifier if len(classifier.classes_) == n_classes else cls(classifier, np.arange(n_classes))
+        return (
+            classifier
+            if len(getattr(classifier, "classes_", ())) == n_classes
+            else cls(classifier, np.arange(n_classes))
+        )
 
     def predict(self, features: Matrix) -> Labels:
         return self.classifier.predict(features)

@@ -11,6 +11,7 @@ from stressbench.components.models.prediction import learning_curve
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError, require_extra, under
 from stressbench.settings import Settings
+from stressbench.targets.target import EVERY_KIND
 
 
 class Embedding(Settings):
@@ -20,6 +21,7 @@ class Embedding(Settings):
 
 
 class DeepModel(Model):
+    targets = EVERY_KIND
     example = {"epochs": 2}
 
     embedding: Embedding | None = None
@@ -81,8 +83,9 @@ class DeepModel(Model):
     def predict(self, work: Workspace) -> Prediction:
         network = work.fitted(self)
         loss, accuracy = network.history.T
-        prediction = Prediction.from_probabilities(network.predict_proba(work.test))
-        return replace(prediction, details=learning_curve(loss=loss, accuracy=accuracy))
+        prediction = work.target.from_means(work.target.outputs(network, work.test))
+        curve = learning_curve(loss=loss, accuracy=accuracy) if work.classes else learning_curve(loss=loss)
+        return replace(prediction, details=curve)
 
 
 class Recurrent(DeepModel):

@@ -10,8 +10,9 @@ from pydantic import JsonValue, model_validator
 from stressbench.components.models import Classifier, Model, Workspace, inner_splits, models
 from stressbench.components.splits.folds import UNIT_NOUNS, safe_unit
 from stressbench.datasets.dataset import Dataset
-from stressbench.errors import UserError, unknown
+from stressbench.errors import UserError, under, unknown
 from stressbench.settings import reject
+from stressbench.targets.target import EVERY_KIND, WITH_CLASSES, Target
 
 DEFAULT_INNER_FOLDS = 5
 EXAMPLE = "sklearn.linear_model.RidgeClassifier"
@@ -19,9 +20,10 @@ EXAMPLE = "sklearn.linear_model.RidgeClassifier"
 
 @models.register("estimator")
 class Estimator(Model):
-    """Any installed scikit-learn-compatible classifier, by its import path."""
+    """Any installed scikit-learn-compatible classifier or regressor, by its import path."""
 
     holds_training_rows = True  # it may
+    targets = EVERY_KIND
     takes_gaps = True  # the classifier says for itself
     example = {"import_path": EXAMPLE, "params": {"alpha": 2.0}}
 
@@ -46,11 +48,16 @@ class Estimator(Model):
     def definitions(self) -> list[type]:
         return [*super().definitions(), _classifier_class(self.import_path)]
 
-    def sklearn_types(self) -> set[type]:
+    def sklearn_types(self, target: Target) -> set[type]:
         return {_classifier_class(self.import_path)}
 
     def check(self, dataset: Dataset) -> None:
         super().check(dataset)
+        from sklearn.base import is_classifier
+
+        with under("import_path"):
+            kinds = WITH_CLASSES if is_classifier(self._construct()) else EVERY_KIND - WITH_CLASSES
+            dataset.target.require(kinds, self.import_path, "Name another class.")
         unit, settings = safe_unit(dataset), self._construct().get_params(deep=False)
         switches = ["probability", "early_stopping"]
         if "validation_fraction" in settings and "early_stopping" not in settings:
@@ -98,13 +105,13 @@ class Estimator(Model):
 
 def _classifier_class(path: str) -> Any:
     """Importing runs code, so what cannot hold a classifier is refused by its name, and nothing is called."""
-    from sklearn.base import ClassifierMixin
+    from sklearn.base import ClassifierMixin, RegressorMixin
 
     parts = path.split(".")
     module_name, _, name = path.rpartition(".")
     if len(parts) < 2 or not all(part.isidentifier() and not part.startswith("__") for part in parts):
         reject(f"{path!r} is not an import path. Write one such as `{EXAMPLE}`.", "import_path")
-    not_a_classifier = f"{path} is not a scikit-learn classifier. Name a class such as `{EXAMPLE}`."
+    not_a_classifier = f"{path} is not a scikit-learn classifier or regressor. Name a class such as `{EXAMPLE}`."
     if parts[0] in sys.stdlib_module_names:
         reject(not_a_classifier, "import_path")
     try:
@@ -114,6 +121,8 @@ def _classifier_class(path: str) -> Any:
     found = getattr(module, name, None)
     if found is None:
         reject(unknown("class", name, [known for known in dir(module) if known[0].isupper()]), "import_path")
-    if not (isinstance(found, type) and issubclass(found, ClassifierMixin) and hasattr(found, "get_params")):
+    if not (
+        isinstance(found, type) and issubclass(found, ClassifierMixin | RegressorMixin) and hasattr(found, "get_params")
+    ):
         reject(not_a_classifier, "import_path")
     return found

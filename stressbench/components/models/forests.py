@@ -8,20 +8,21 @@ from pydantic import PositiveInt, model_validator
 
 from stressbench.components.models import Classifier, Prediction, Workspace, models
 from stressbench.components.models.sklearn_model import ClassWeight, GrowingModel
-from stressbench.components.models.trees import Fraction, MaxFeatures, TreeModel
+from stressbench.components.models.trees import Fraction, MaxFeatures, TreeWithCriterion
 from stressbench.settings import reject
+from stressbench.targets.target import EVERY_KIND
 
 # Smaller trees take longer to set up, which holds the interpreter lock, than to grow.
 FEWEST_ROWS_FOR_THREADS = 2000
 
 
-class Forest(TreeModel, GrowingModel):
+class Forest(TreeWithCriterion, GrowingModel):
     takes_gaps = True
     example = {"n_estimators": 5}
 
     n_estimators: PositiveInt = 100
-    criterion: Literal["gini", "entropy", "log_loss"] = "gini"
-    max_features: MaxFeatures = "sqrt"
+    max_features: MaxFeatures = "auto"
+    """`auto` is `sqrt` for classes, and all features for a continuous target."""
     bootstrap: bool = True
     max_samples: PositiveInt | Fraction | None = None
     class_weight: ClassWeight | Literal["balanced_subsample"] = None
@@ -33,11 +34,14 @@ class Forest(TreeModel, GrowingModel):
 
     def predict_at(self, sizes: Sequence[int], fitted: Any, work: Workspace) -> list[Prediction]:
         test = np.ascontiguousarray(work.test, dtype=np.float32)
-        total, predictions = np.zeros((len(test), len(work.classes))), []
+        total, predictions = np.zeros((len(test), len(work.classes) or 1)), []
         for size, tree in enumerate(fitted.estimators_, start=1):
-            total[:, fitted.classes_] += tree.predict_proba(test, check_input=False)
+            if work.classes:
+                total[:, fitted.classes_] += tree.predict_proba(test, check_input=False)
+            else:
+                total[:, 0] += tree.predict(test, check_input=False)
             if size in sizes:
-                predictions.append(Prediction.from_probabilities(total / size))
+                predictions.append(work.target.from_means(total / size))
         return predictions
 
     @model_validator(mode="after")
@@ -51,13 +55,15 @@ class Forest(TreeModel, GrowingModel):
 class RandomForest(Forest):
     """A random forest: each tree sees a bootstrap sample of the rows."""
 
-    estimator = "sklearn.ensemble.RandomForestClassifier"
+    estimator, regressor = "sklearn.ensemble.RandomForestClassifier", "sklearn.ensemble.RandomForestRegressor"
+    targets = EVERY_KIND
 
 
 @models.register("extra_trees")
 class ExtraTrees(Forest):
     """A forest of extremely randomised trees: each cut is drawn at random."""
 
-    estimator = "sklearn.ensemble.ExtraTreesClassifier"
+    estimator, regressor = "sklearn.ensemble.ExtraTreesClassifier", "sklearn.ensemble.ExtraTreesRegressor"
+    targets = EVERY_KIND
 
     bootstrap: bool = False

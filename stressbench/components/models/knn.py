@@ -6,8 +6,9 @@ from pydantic import Field, PositiveInt, field_validator
 
 from stressbench.components.models import Prediction, Workspace, models
 from stressbench.components.models.sklearn_model import ScikitLearnParameters
-from stressbench.components.neighbours import NeighbourClassifier, NeighbourIndex, Voting
+from stressbench.components.neighbours import NeighbourIndex, NeighbourRegressor, Voting, voters
 from stressbench.settings import reject
+from stressbench.targets.target import EVERY_KIND
 
 # Beyond this many features a k-d tree prunes little, and scikit-learn also compares every pair.
 MOST_FEATURES_FOR_A_TREE = 15
@@ -18,7 +19,8 @@ NORMS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "cheb
 class Knn(ScikitLearnParameters):
     """k nearest neighbours. Rows tied at the k-th distance share the votes that are left."""
 
-    estimator = "sklearn.neighbors.KNeighborsClassifier"
+    estimator, regressor = "sklearn.neighbors.KNeighborsClassifier", "sklearn.neighbors.KNeighborsRegressor"
+    targets = EVERY_KIND
     threaded = True
     holds_training_rows = True
 
@@ -34,7 +36,7 @@ class Knn(ScikitLearnParameters):
     def libraries(self, n_features: int) -> list[str]:
         return ["scipy.spatial", *(["sklearn.neighbors"] if self._is_brute(n_features) else [])]
 
-    def fit(self, work: Workspace) -> NeighbourClassifier:
+    def fit(self, work: Workspace) -> NeighbourRegressor:
         if self.n_neighbors > (rows := len(work.labels)):
             raise ValueError(f"n_neighbors is {self.n_neighbors}, but there are {rows} training rows. Write fewer.")
         norm, brute = search = self._search(work)
@@ -43,20 +45,20 @@ class Knn(ScikitLearnParameters):
             lambda: NeighbourIndex(work.features, work.labels, len(work.classes), norm, brute),
             "fit",
         )
-        return NeighbourClassifier(index, self._vote)
+        return voters(index, self._vote)
 
     def predict(self, work: Workspace) -> Prediction:
         index, search = self.fit(work).index, self._search(work)
         alike = [peer for peer in work.peers if isinstance(peer, Knn) and peer._search(work) == search]
         votes = frozenset(peer._vote for peer in [self, *alike] if peer.n_neighbors <= len(work.labels))
         shares = work.shared(("votes", search, votes), lambda: index.poll(work.test, votes, work.threads), "predict")
-        return Prediction.from_probabilities(shares[self._vote])
+        return work.target.from_means(shares[self._vote])
 
     @classmethod
-    def restore(cls, stored: dict[str, Any]) -> NeighbourClassifier:
+    def restore(cls, stored: dict[str, Any]) -> NeighbourRegressor:
         features, is_brute = stored["features"], stored["features"].shape[1] > MOST_FEATURES_FOR_A_TREE
         index = NeighbourIndex(features, stored["labels"], stored["n_classes"], stored["norm"], is_brute)
-        return NeighbourClassifier(index, Voting(stored["neighbours"], stored["by_distance"]))
+        return voters(index, Voting(stored["neighbours"], stored["by_distance"]))
 
     @property
     def _vote(self) -> Voting:

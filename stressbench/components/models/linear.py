@@ -12,6 +12,7 @@ from stressbench.components.models.sklearn_model import ClassWeight
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 from stressbench.settings import reject
+from stressbench.targets.target import EVERY_KIND, WITH_CLASSES
 
 # liblinear draws from one random generator for the whole process.
 _LIBLINEAR = Lock()
@@ -98,3 +99,35 @@ class LinearDiscriminant(ScikitLearnModel):
         if self.shrinkage is not None and self.solver == "svd" and not self.search:
             reject("the svd solver cannot shrink. Write `solver: lsqr`.", "shrinkage")
         return self
+
+
+@models.register("ridge")
+class Ridge(ScikitLearnModel):
+    """Least squares with an L2 penalty. For classes, each is coded as −1 or 1."""
+
+    estimator, regressor = "sklearn.linear_model.RidgeClassifier", "sklearn.linear_model.Ridge"
+    targets = EVERY_KIND
+    threaded = True
+
+    alpha: NonNegativeFloat = 1.0
+    fit_intercept: bool = True
+    class_weight: ClassWeight = None
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return False
+
+
+@models.register("elastic_net")
+class ElasticNet(ScikitLearnModel):
+    """Least squares with a mix of L1 and L2 penalties, for a continuous target."""
+
+    estimator = regressor = "sklearn.linear_model.ElasticNet"
+    targets = EVERY_KIND - WITH_CLASSES
+    threaded = True
+
+    alpha: NonNegativeFloat = 1.0
+    l1_ratio: Annotated[float, Field(ge=0, le=1)] = 0.5
+    fit_intercept: bool = True
+    max_iter: PositiveInt = 1000
+    tol: NonNegativeFloat = 1e-4

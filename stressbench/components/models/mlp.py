@@ -9,13 +9,15 @@ from stressbench.components.models import Prediction, ScikitLearnModel, Workspac
 from stressbench.components.models.prediction import learning_curve
 from stressbench.components.models.sklearn_model import HOLDS_OUT_ROWS
 from stressbench.settings import OneOrMore
+from stressbench.targets.target import EVERY_KIND
 
 
 @models.register("mlp")
 class MultiLayerPerceptron(ScikitLearnModel):
     """A dense neural network. It stops on its training loss, since scikit-learn's hold-out ignores subjects."""
 
-    estimator = "sklearn.neural_network.MLPClassifier"
+    estimator, regressor = "sklearn.neural_network.MLPClassifier", "sklearn.neural_network.MLPRegressor"
+    targets = EVERY_KIND
     example = {"hidden_layer_sizes": [4], "tol": 0.1}
     refused = dict.fromkeys(
         ["early_stopping", "validation_fraction"], f"to stop early, {HOLDS_OUT_ROWS} Search over `max_iter` or `alpha`."

@@ -21,6 +21,7 @@ from stressbench.settings import Name, OneOrMore, describe, reject
 from stressbench.tables.columns import Column
 from stressbench.tables.names import matching, plain
 from stressbench.targets.answers import Prediction
+from stressbench.targets.target import WITH_CLASSES, Kind, Target
 
 MOST_CANDIDATES = 10_000
 
@@ -47,6 +48,10 @@ class Model(Component):
     holds_training_rows: ClassVar[bool] = False
     #: Whether it reads something other than the features, such as the time, which a vote or a stack is never given.
     reads_context: ClassVar[bool] = False
+    #: The kinds of target that it can predict.
+    targets: ClassVar[frozenset[Kind]] = WITH_CLASSES
+    #: Whether it learns from a test person's own earlier labels, and so runs only on splits that share them.
+    needs_own_labels: ClassVar[bool] = False
     #: For a baseline, what it does, as in `sees only the time`. A baseline reads no signal.
     baseline: ClassVar[str] = ""
 
@@ -70,7 +75,7 @@ class Model(Component):
         """The models inside this one that run on its matrices, and so are peers too."""
         return []
 
-    def sklearn_types(self) -> set[builtins.type]:
+    def sklearn_types(self, target: Target) -> set[builtins.type]:
         """The scikit-learn classes that its fit amounts to, which decide the formats that can export it."""
         return {type(self)}
 
@@ -91,6 +96,12 @@ class Model(Component):
 
     def check(self, dataset: Dataset) -> None:
         """Raise a `UserError` for whatever would stop every fit on this dataset."""
+        if (kind := dataset.target.kind) not in self.targets:
+            able = (name for name, own in models.all().items() if kind in own.targets and not own.baseline)
+            dataset.target.require(self.targets, f"`{self.type}`", f"Choose from {listed(able, most=30)}.")
+        if self.preprocess.balance != "none":
+            with under("preprocess", "balance"):
+                dataset.target.require(WITH_CLASSES, "balancing")
         if self.smooth and dataset.time is None:
             raise UserError("smoothing needs times. Name the dataset's `time` column.", at=("smooth",))
         columns = self.columns(dataset)

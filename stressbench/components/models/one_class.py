@@ -12,6 +12,7 @@ from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError, listed, under
 from stressbench.settings import Cell, Share
 from stressbench.tables.names import find
+from stressbench.targets.target import Target
 
 
 class OneClassMachine(KernelMachine):
@@ -66,7 +67,7 @@ class OneClassSvm(OneClassMachine):
         gamma = rules[self.gamma] if isinstance(self.gamma, str) else self.gamma
         return ClassicalKernel(columns, self.kernel, {"gamma": gamma, "degree": self.degree, "coef0": self.coef0})
 
-    def sklearn_types(self) -> set[type]:
+    def sklearn_types(self, target: Target) -> set[type]:
         from sklearn.svm import OneClassSVM
 
         return {OneClassSVM}

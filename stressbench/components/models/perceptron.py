@@ -7,6 +7,7 @@ from pydantic import PositiveFloat, PositiveInt
 
 from stressbench.components.models import Classifier, Model, Prediction, Workspace, models
 from stressbench.components.models.prediction import learning_curve
+from stressbench.targets.target import Target
 
 
 @models.register("perceptron")
@@ -25,7 +26,7 @@ class Perceptron(Model):
     def libraries(self, n_features: int) -> list[str]:
         return ["stressbench.components.delta_rule", "sklearn.linear_model"]
 
-    def sklearn_types(self) -> set[type]:
+    def sklearn_types(self, target: Target) -> set[type]:
         from sklearn.linear_model import LogisticRegression
 
         return {LogisticRegression}

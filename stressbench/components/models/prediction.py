@@ -9,10 +9,10 @@ from stressbench.arrays import Labels, Matrix, Vector
 
 
 class Classifier(Protocol):
-    """A fitted scikit-learn-style classifier. `predict_proba` and `decision_function` are used if present."""
+    """A fitted model with scikit-learn's interface, which for classes has `classes_` too.
 
-    @property
-    def classes_(self) -> Labels: ...
+    `predict_proba` and `decision_function` are used if present.
+    """
 
     def predict(self, features: Matrix) -> Labels: ...
 

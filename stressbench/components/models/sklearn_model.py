@@ -15,10 +15,13 @@ from stressbench.components.models.model import Model
 from stressbench.components.models.prediction import Classifier
 from stressbench.components.models.workspace import Workspace
 from stressbench.datasets.dataset import Dataset
-from stressbench.errors import under
+from stressbench.errors import UserError, under
 from stressbench.settings import Name, reject
 from stressbench.tables.names import find
 from stressbench.targets.answers import Prediction
+from stressbench.targets.classes import Classes
+from stressbench.targets.continuous import Continuous
+from stressbench.targets.target import Target
 
 #: A mapping goes by the user's own labels. A class that it leaves out has a weight of 1.
 ClassWeight = Literal["balanced"] | dict[Name, PositiveFloat] | None
@@ -39,20 +42,24 @@ class ScikitLearnParameters(Model):
     """A model whose fields are parameters of a scikit-learn estimator, with the same names and defaults."""
 
     estimator: ClassVar[str]  # its import path
+    #: The same for a continuous target, where the model takes one.
+    regressor: ClassVar[str] = ""
+    #: The parameters whose default differs between the two, and is written `auto`.
+    follow_the_target: ClassVar[tuple[str, ...]] = ()
     #: The estimator's parameters that are left out on purpose, each with the reason and what to write.
     refused: ClassVar[dict[str, str]] = {}
 
     @classmethod
-    def estimator_type(cls) -> Any:
-        module, _, name = cls.estimator.rpartition(".")
+    def estimator_type(cls, target: Target | None = None) -> Any:
+        module, _, name = (cls.regressor if target and not target.classes else cls.estimator).rpartition(".")
         return getattr(import_module(module), name)
 
     @classmethod
     def way_round(cls) -> str:
         return f"Write `type: estimator` and `import_path: {cls.estimator}`, with the parameters under `params`."
 
-    def sklearn_types(self) -> set[type]:
-        return {self.estimator_type()}
+    def sklearn_types(self, target: Target) -> set[type]:
+        return {self.estimator_type(target)}
 
     @model_validator(mode="before")
     @classmethod
@@ -81,10 +88,27 @@ class ScikitLearnModel(ScikitLearnParameters):
 
     def check(self, dataset: Dataset) -> None:
         super().check(dataset)
+        if self.regressor:
+            self._refuse_what_does_not_apply(dataset.target)
         self._class_weights(dataset.classes)
 
+    def _refuse_what_does_not_apply(self, target: Target) -> None:
+        both = [
+            set(inspect.signature(self.estimator_type(own)).parameters) for own in (Classes("", (0, 1)), Continuous(""))
+        ]
+        mine, other = both if target.classes else both[::-1]
+        for name in sorted((other - mine) & type(self).model_fields.keys()):
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise UserError(f"it has no meaning for a target of the kind `{target.kind}`. Remove it.", at=(name,))
+
     def build(self, work: Workspace) -> Any:
-        estimator = self.estimator_type()(**self.arguments())
+        kind = self.estimator_type(work.target)
+        arguments = {
+            name: own for name, own in self.arguments().items() if own != "auto" or name not in self.follow_the_target
+        }
+        if self.regressor:
+            arguments = {name: own for name, own in arguments.items() if name in inspect.signature(kind).parameters}
+        estimator = kind(**arguments)
         if getattr(estimator, "random_state", work.seed) is None:
             estimator.random_state = work.seed
         if weights := self._class_weights(work.classes):

@@ -13,17 +13,19 @@ from stressbench.components.models.derived import DerivedWorkspace
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import under
 from stressbench.settings import reject
+from stressbench.targets.target import EVERY_KIND, Target
 
 
 @models.register("stack")
 class Stack(Combination):
     """A final model that learns from the members' out-of-fold predictions."""
 
-    estimator = "sklearn.ensemble.StackingClassifier"
+    estimator, regressor = "sklearn.ensemble.StackingClassifier", "sklearn.ensemble.StackingRegressor"
+    targets = EVERY_KIND
     example = {"estimators": ["gaussian_nb", "knn", "svm"], "cv": 3}
 
-    final_estimator: Member = Field(default="logistic_regression", validate_default=True)
-    """The model that learns from the members."""
+    final_estimator: Member | None = None
+    """The model that learns from the members. By default `logistic_regression`, or for a continuous target `ridge`."""
     cv: Annotated[int, Field(ge=2)] | Literal["in_sample"] = 5
     """Inner folds, which keep subjects whole. `in_sample` uses the members' predictions of their own training rows."""
     stack_method: Literal["auto", "predict_proba", "predict"] = "auto"
@@ -33,7 +35,7 @@ class Stack(Combination):
 
     @property
     def gives_probabilities(self) -> bool:
-        return self.final_estimator.gives_probabilities
+        return self.final_estimator is None or self.final_estimator.gives_probabilities
 
     def borrowed_fits(self) -> list[Model]:
         return self.members() if self.cv == "in_sample" else super().borrowed_fits()
@@ -42,28 +44,35 @@ class Stack(Combination):
         super().check(dataset)
         steps = {"features": self.features, "preprocess": self.preprocess} if self.passthrough else {}
         with under("final_estimator"):
-            self.final_estimator.model_copy(update=steps).check(dataset)
+            self._final(dataset.target).model_copy(update=steps).check(dataset)
 
     def fit(self, work: Workspace) -> Classifier:
         from sklearn.preprocessing import LabelEncoder
 
-        final = EveryClass.of(self._final_workspace(work).fitted(self.final_estimator), len(work.classes))
-        stack = self.assemble(
-            work,
-            final_estimator=final,
-            stack_method=self.stack_method,
-            passthrough=self.passthrough,
-        )
+        final = EveryClass.of(self._final_workspace(work).fitted(self._final(work.target)), len(work.classes))
+        method = {"stack_method": self.stack_method} if work.classes else {}
+        stack = self.assemble(work, final_estimator=final, passthrough=self.passthrough, **method)
         # scikit-learn has no public way to assemble a stack from a final model that is fitted already.
-        stack.final_estimator_, stack._label_encoder = final, LabelEncoder().fit(stack.classes_)
+        stack.final_estimator_ = final
+        if work.classes:
+            stack._label_encoder = LabelEncoder().fit(stack.classes_)
         stack.stack_method_ = [
-            self._passed_on(Prediction.of(work.fitted(member), work.features[:1], len(work.classes)))[0]
+            self._passed_on(work.target.predict(work.fitted(member), work.features[:1]))[0]
             for member in self.estimators.values()
         ]
         return stack
 
+    def sklearn_types(self, target: Target) -> set[type]:
+        return super().sklearn_types(target) | self._final(target).sklearn_types(target)
+
+    def libraries(self, n_features: int) -> list[str]:
+        return ["sklearn.linear_model"]
+
+    def _final(self, target: Target) -> Model:
+        return self.final_estimator or models.parse("logistic_regression" if target.classes else "ridge")
+
     def predict(self, work: Workspace) -> Prediction:
-        return self._final_workspace(work).predicted(self.final_estimator)
+        return self._final_workspace(work).predicted(self._final(work.target))
 
     def _final_workspace(self, work: Workspace) -> Workspace:
         # Stacks that differ only in their final model share all of this.
@@ -80,7 +89,7 @@ class Stack(Combination):
     def _training_columns(self, work: Workspace) -> Matrix:
         members = self.estimators.values()
         if self.cv == "in_sample":
-            return self._columns(Prediction.of(work.fitted(m), work.features, len(work.classes)) for m in members)
+            return self._columns(work.target.predict(work.fitted(m), work.features) for m in members)
         inner = work.inner(self.cv)
         said = np.vstack([self._columns(part.predicted(member) for member in members) for part, _, _ in inner])
         # Each real row is predicted once. Balancing may have repeated it, or left it out.

@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from stressbench.components.models import Classifier, ScikitLearnModel, Workspace, inner_splits, models
 from stressbench.components.models.sklearn_model import ClassWeight
+from stressbench.targets.target import EVERY_KIND, Target
 
 CALIBRATION_FOLDS = 5
 
@@ -14,7 +15,8 @@ CALIBRATION_FOLDS = 5
 class SupportVectorMachine(ScikitLearnModel):
     """A support vector machine, one against one. Its time grows with the square of the rows, or faster."""
 
-    estimator = "sklearn.svm.SVC"
+    estimator, regressor = "sklearn.svm.SVC", "sklearn.svm.SVR"
+    targets = EVERY_KIND
     holds_training_rows = True
 
     C: PositiveFloat = 1.0
@@ -22,6 +24,7 @@ class SupportVectorMachine(ScikitLearnModel):
     gamma: Literal["scale", "auto"] | NonNegativeFloat = "scale"
     degree: NonNegativeInt = 3
     coef0: float = 0.0
+    epsilon: NonNegativeFloat = 0.1
     tol: PositiveFloat = 1e-3
     max_iter: Annotated[int, Field(ge=-1)] = -1
     class_weight: ClassWeight = None
@@ -38,10 +41,10 @@ class SupportVectorMachine(ScikitLearnModel):
     def libraries(self, n_features: int) -> list[str]:
         return [*super().libraries(n_features), *(["sklearn.calibration"] if self.probability else [])]
 
-    def sklearn_types(self) -> set[type]:
+    def sklearn_types(self, target: Target) -> set[type]:
         from sklearn.calibration import CalibratedClassifierCV
 
-        return super().sklearn_types() | ({CalibratedClassifierCV} if self.probability else set())
+        return super().sklearn_types(target) | ({CalibratedClassifierCV} if self.probability else set())
 
     def arguments(self) -> dict[str, Any]:
         return {name: value for name, value in self.parameters().items() if name != "probability"}

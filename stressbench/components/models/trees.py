@@ -6,14 +6,19 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from stressbench.components.models import ScikitLearnModel, models
 from stressbench.components.models.sklearn_model import ClassWeight
+from stressbench.datasets.dataset import Dataset
+from stressbench.errors import under
 from stressbench.settings import Share
+from stressbench.targets.target import EVERY_KIND, WITH_CLASSES
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
-MaxFeatures = PositiveInt | Fraction | Literal["sqrt", "log2"] | None
+MaxFeatures = PositiveInt | Fraction | Literal["auto", "sqrt", "log2"] | None
 
 
 class TreeModel(ScikitLearnModel):
     """The parameters that limit the growth of a tree, alone or in an ensemble."""
+
+    follow_the_target = ("criterion", "max_features")
 
     max_depth: PositiveInt | None = None
     min_samples_split: Annotated[int, Field(ge=2)] | Share = 2
@@ -26,14 +31,26 @@ class TreeModel(ScikitLearnModel):
     random_state: NonNegativeInt | None = None
 
 
+class TreeWithCriterion(TreeModel):
+    criterion: Literal["auto", "gini", "entropy", "log_loss", "squared_error", "absolute_error", "poisson"] = "auto"
+    """`auto` is `gini` for classes, and `squared_error` for a continuous target."""
+
+    def check(self, dataset: Dataset) -> None:
+        super().check(dataset)
+        if self.criterion != "auto":
+            kinds = WITH_CLASSES if self.criterion in ("gini", "entropy", "log_loss") else EVERY_KIND - WITH_CLASSES
+            with under("criterion"):
+                dataset.target.require(kinds, f"`{self.criterion}`", "Remove it.")
+
+
 @models.register("decision_tree")
-class DecisionTree(TreeModel):
+class DecisionTree(TreeWithCriterion):
     """One decision tree."""
 
-    estimator = "sklearn.tree.DecisionTreeClassifier"
+    estimator, regressor = "sklearn.tree.DecisionTreeClassifier", "sklearn.tree.DecisionTreeRegressor"
+    targets = EVERY_KIND
     threaded = True
     takes_gaps = True
 
-    criterion: Literal["gini", "entropy", "log_loss"] = "gini"
     splitter: Literal["best", "random"] = "best"
     class_weight: ClassWeight = None

@@ -8,6 +8,7 @@ from pydantic import NonNegativeFloat, model_validator
 from stressbench.components.models import Classifier, Prediction, Workspace, models
 from stressbench.components.models.combining import Combination
 from stressbench.settings import reject
+from stressbench.targets.target import EVERY_KIND
 
 NO_PROBABILITIES = "gives no probabilities to average. Write `voting: hard`, or for an `svm`, `probability: true`."
 
@@ -16,12 +17,14 @@ NO_PROBABILITIES = "gives no probabilities to average. Write `voting: hard`, or 
 class Vote(Combination):
     """A vote among models. A member that also runs on its own is fitted once."""
 
-    estimator = "sklearn.ensemble.VotingClassifier"
+    estimator, regressor = "sklearn.ensemble.VotingClassifier", "sklearn.ensemble.VotingRegressor"
+    targets = EVERY_KIND
     refused = {"flatten_transform": "it changes no prediction. Remove it."}
     example = {"estimators": ["gaussian_nb", "knn", "decision_tree"], "voting": "soft"}
 
     voting: Literal["hard", "soft"] = "hard"
-    """`hard` counts the members' labels and `soft` averages their probabilities. Ties go to the first class."""
+    """`hard` counts the members' labels and `soft` averages their probabilities. Ties go to the first class.
+    For a continuous target, the members' predictions are averaged."""
     weights: list[NonNegativeFloat] | None = None
     """One for each member, in their order."""
 
@@ -32,11 +35,16 @@ class Vote(Combination):
     def fit(self, work: Workspace) -> Classifier:
         from sklearn.preprocessing import LabelEncoder
 
+        if not work.classes:
+            return self.assemble(work, weights=self.weights)
         vote = self.assemble(work, voting=self.voting, weights=self.weights, flatten_transform=False)
         vote.le_ = LabelEncoder().fit(vote.classes_)
         return vote
 
     def predict(self, work: Workspace) -> Prediction:
+        if not work.classes:
+            said = [work.predicted(member).labels for member in self.estimators.values()]
+            return Prediction(np.average(said, axis=0, weights=self.weights))
         ballots = []
         for label, member in self.estimators.items():
             prediction = work.predicted(member)

@@ -37,7 +37,7 @@ class Selector(Component):
 
     @abstractmethod
     def scores(self, features: Matrix, labels: Labels, seed: int) -> Vector:
-        """A score for each feature; higher is better, and NaN is worst."""
+        """A score for each feature; higher is better, and NaN is worst. See `are_classes` for the labels."""
 
     def keep(self, scores: Vector, columns: Sequence[str]) -> Rows:
         """The positions of the features to keep, best first, given the column of each. Ties go to the earlier."""
@@ -67,3 +67,8 @@ class Selector(Component):
 
 
 selectors: Registry[Selector] = Registry("selector", __name__)
+
+
+def are_classes(labels: Labels) -> bool:
+    """Classes are whole numbers, and a continuous target's labels are floats."""
+    return labels.dtype.kind != "f"

@@ -1,14 +1,19 @@
 import numpy as np
 
 from stressbench.arrays import Labels, Matrix, Vector
-from stressbench.components.selectors import Selector, selectors
+from stressbench.components.selectors import Selector, are_classes, selectors
+from stressbench.components.selectors.controls import correlations
 
 
 @selectors.register("anova")
 class Anova(Selector):
-    """Rank features by the one-way ANOVA F statistic."""
+    """Rank features by the one-way ANOVA F statistic; for a continuous target, by that of a straight line."""
 
     def scores(self, features: Matrix, labels: Labels, seed: int) -> Vector:
+        if not are_classes(labels):
+            explained = correlations(features, labels[None])[0] ** 2
+            with np.errstate(divide="ignore"):
+                return (len(labels) - 2) * explained / np.maximum(1 - explained, 0)
         # scikit-learn's f_classif copies the table once for each class, and its import outlasts a whole search.
         members = (labels == np.flatnonzero(np.bincount(labels))[:, None]).astype(float)
         sizes = members.sum(axis=1)

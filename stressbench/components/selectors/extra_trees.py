@@ -1,7 +1,7 @@
 from pydantic import PositiveInt
 
 from stressbench.arrays import Labels, Matrix, Vector
-from stressbench.components.selectors import Selector, selectors
+from stressbench.components.selectors import Selector, are_classes, selectors
 
 
 @selectors.register("extra_trees")
@@ -15,7 +15,8 @@ class ExtraTreesImportance(Selector):
     max_depth: PositiveInt | None = None
 
     def scores(self, features: Matrix, labels: Labels, seed: int) -> Vector:
-        from sklearn.ensemble import ExtraTreesClassifier
+        from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-        forest = ExtraTreesClassifier(self.n_estimators, max_depth=self.max_depth, random_state=seed)
+        kind = ExtraTreesClassifier if are_classes(labels) else ExtraTreesRegressor
+        forest = kind(self.n_estimators, max_depth=self.max_depth, random_state=seed)
         return forest.fit(features, labels).feature_importances_

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from stressbench.arrays import Labels, Matrix, Vector
-from stressbench.components.selectors import Selector, selectors
+from stressbench.components.selectors import Selector, are_classes, selectors
 
 
 @selectors.register("mutual_information")
@@ -17,7 +17,8 @@ class MutualInformation(Selector):
     """Bins of about equal counts. A feature with no more values than this has a bin for each."""
 
     def scores(self, features: Matrix, labels: Labels, seed: int) -> Vector:
-        return np.array([_bits(self._bin(values), labels) for values in features.T])
+        classes = labels if are_classes(labels) else self._bin(labels)
+        return np.array([_bits(self._bin(values), classes) for values in features.T])
 
     def _bin(self, values: Vector) -> Labels:
         known = values[~np.isnan(values)]

@@ -10,6 +10,7 @@ from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 from stressbench.registry import Component, Registry
 from stressbench.settings import Name, reject
+from stressbench.targets.target import EVERY_KIND, Kind
 
 
 class Split(Component):
@@ -25,6 +26,8 @@ class Split(Component):
     shares_subjects: ClassVar[bool] = False
     #: Whether it keeps a dataset's own train and test files.
     keeps_given_files: ClassVar[bool] = False
+    #: The kinds of target that it can split.
+    targets: ClassVar[frozenset[Kind]] = EVERY_KIND
     #: Whether `by` may be `row`, and whether it may be a covariate.
     takes_rows: ClassVar[bool] = True
     takes_groups: ClassVar[bool] = True

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from pydantic import NonNegativeFloat, model_validator
+from pydantic import NonNegativeFloat, PositiveInt, model_validator
 
 from stressbench.arrays import Mask, Rows, Vector
 from stressbench.components.splits import Split, splits
@@ -24,35 +24,45 @@ class Personalised(Split):
     by: Name = "subject"
     minutes: NonNegativeFloat = 5
     """How many minutes of each class's windows join the training set. At 0, this is `loso`."""
+    rows: PositiveInt | None = None
+    """For a diary: so many of each person's first rows join it, in the place of `minutes`."""
     reserve: NonNegativeFloat | None = None
     """Keep this many minutes from being scored. Set it to a sweep's largest, and every point scores the same rows."""
 
     @model_validator(mode="after")
     def _reserve_enough(self) -> Self:
-        if self.reserve is not None and self.reserve < self.minutes:
+        if self.reserve is not None and not self.rows and self.reserve < self.minutes:
             reject(f"{self.minutes:g} minutes do not fit in a `reserve` of {self.reserve:g}. Raise it.", "minutes")
         return self
 
     def make(self, dataset: Dataset, seed: int) -> list[Fold]:
         if dataset.subjects is None or len(dataset.subjects.names) < 2 or dataset.time is None:
             raise UserError("`personalised` needs two or more subjects, and times. Name `subject` and `time`.")
-        if dataset.window is None:
-            raise UserError("`personalised` must know how far rows overlap. Give the dataset its `window`, in seconds.")
+        window = dataset.window or 0
+        if dataset.window is None and self.rows is None:
+            raise UserError(
+                "`personalised` must know how far rows overlap. Give the dataset its `window`, in seconds. "
+                "For a diary, write `rows: 7`."
+            )
         # On one long clock, with more than a window between visits, no two visits can seem to overlap.
         time = dataset.time - dataset.time.min()
-        clock = time + dataset.series * (time.max() + 2 * dataset.window)
+        clock = time + dataset.series * (time.max() + 2 * window + 1)
         folds = []
         for person in range(len(dataset.subjects.names)):
             rows = np.flatnonzero(dataset.subjects.codes == person)
             rows = rows[np.argsort(clock[rows], kind="stable")]
-            seen = _seconds_of_class_before(clock[rows], dataset.labels[rows])
-            reserved = seen < 60 * (self.reserve or self.minutes)
-            scored = ~_overlapping(clock[rows], clock[rows[reserved]], dataset.window)
-            unused = ~scored & (seen >= 60 * self.minutes)
+            # Ratings are taken as they come, and not level by level.
+            seen = _seconds_of_class_before(clock[rows], dataset.labels[rows] * (not dataset.target.is_ordered))
+            is_trained = np.arange(len(rows)) < self.rows if self.rows else seen < 60 * self.minutes
+            reserved = is_trained | (seen < 60 * (self.reserve or 0))
+            scored = ~_overlapping(clock[rows], clock[rows[reserved]], window) & ~reserved
+            unused = ~scored & ~is_trained
             if scored.any():
                 folds.append(Fold(len(dataset), np.sort(rows[scored]), np.sort(rows[unused]), "subject", 0, person))
         if not folds:
-            raise UserError("calibration takes every row, and leaves none to score. Use fewer minutes.", ("minutes",))
+            raise UserError(
+                "calibration takes every row, and leaves none to score. Use fewer `minutes` or `rows`.", ("minutes",)
+            )
         return folds
 
     def strict_version(self, unit: Unit, count: int) -> dict[str, Any] | None:

@@ -13,6 +13,7 @@ from stressbench.components.splits.folds import Fold
 from stressbench.components.splits.standard import KFold
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
+from stressbench.targets.target import WITH_CLASSES
 
 
 @splits.register("sampled")
@@ -20,6 +21,7 @@ class Sampled(KFold):
     """Cross-validation in which each fold is one trial, on a random sample with equally many rows of each class."""
 
     title = ""
+    targets = WITH_CLASSES
     example = {"train_per_class": 40, "test_per_class": 10}
 
     train_per_class: PositiveInt = 2000

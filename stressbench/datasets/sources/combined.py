@@ -53,6 +53,7 @@ class Combined(Source):
             with under("datasets", name):
                 parts[name] = source.load(fresh=cache.fresh)
         _check_alike(parts)
+        first = next(iter(parts.values()))
         frames = [_rows(name, part) for name, part in parts.items()]
         has_visits = any(part.visits for part in parts.values())
         covariates = {own.name for part in parts.values() for own in part.covariates}
@@ -66,6 +67,8 @@ class Combined(Source):
             _about(abouts),
             frame.reset_index(drop=True),
             TARGET,
+            kind=first.target.kind,
+            order=first.classes,
             subject="subject",
             time="time" if "time" in frame else None,
             window=max(filter(None, windows), default=None),
@@ -87,6 +90,10 @@ def _check_alike(parts: dict[str, Dataset]) -> None:
         at = ("datasets", name)
         if part.subjects is None:
             raise UserError("this dataset has no subjects. Name its `subject` column.", at)
+        if part.target.kind != first.target.kind:
+            raise UserError(
+                f"its target is `{part.target.kind}`, and that of {first_name} is not. Make them alike.", at
+            )
         if set(map(plain, part.classes)) != set(map(plain, first.classes)):
             raise UserError(
                 f"its classes are {listed(part.classes)}, and those of {first_name} are {listed(first.classes)}. "

@@ -22,6 +22,7 @@ from stressbench.tables.raw import About, Origin, RawTable
 from stressbench.tables.reading import read_table_with_notes, tidy
 from stressbench.tables.text import Encoding
 from stressbench.targets.questionnaires.scoring import Questionnaire
+from stressbench.targets.written import ColumnTarget, WrittenTarget
 
 #: The name under which a run folder keeps a table that came from Python.
 SAVED_FRAME = "dataset.parquet"
@@ -44,8 +45,8 @@ class TableSource(Source):
     """The sheet to read, where a workbook has several."""
     encoding: Encoding | None = None
     """The encoding of a text file, such as `cp1252` or `gbk`. By default, it is detected."""
-    target: Name | Questionnaire
-    """The column to predict, or a questionnaire to score."""
+    target: WrittenTarget
+    """The column of classes to predict; a column as a number, in order or cut; or a questionnaire to score."""
     keep_items: bool = False
     """Let the questionnaire's items and totals be features, though the label is computed from them."""
     subject: Name | SubjectPart | None = None
@@ -72,6 +73,8 @@ class TableSource(Source):
             table = self._read_rows()
         if isinstance(self.target, Questionnaire):
             table = self.target.label(self.blank_missing(table), self.ordinal, self.keep_items)
+        elif isinstance(self.target, ColumnTarget):
+            table = self.target.label(self.blank_missing(table))
         subject = self.subject
         if isinstance(subject, SubjectPart):
             table, subject = _with_part(table, subject)

@@ -13,6 +13,7 @@ from stressbench.datasets.structure.groups import Sample, likeliest_people, name
 from stressbench.datasets.structure.order import Steps, counts_within_people, has_phases, steady_direction
 from stressbench.errors import UserError, as_yaml
 from stressbench.tables import cells, roles
+from stressbench.tables.coded import Coded
 from stressbench.tables.columns import Column
 from stressbench.tables.patterns import SubjectPart
 from stressbench.tables.raw import RawTable
@@ -44,6 +45,8 @@ def ask_about_roles(table: RawTable, dataset: Dataset, confirmed: Collection[str
     if not table.subject_settled and (found := _about_people(table, dataset)):
         doubt, column = found
         doubts, people, who = [doubt], cells.as_coded(column).codes + 1, column.name
+    elif dataset.subjects:
+        doubts += _about_wider_ids(table, dataset.subjects)
     columns = [own for own in dataset.columns if own.name not in confirmed and own.name != who]
     doubts += _about_clocks(table, dataset, columns, people)
     if doubts:
@@ -74,14 +77,32 @@ def _about_people(table: RawTable, dataset: Dataset) -> tuple[Doubt, pd.Series] 
     return Doubt(evidence, "subject", key, answers, "looks like a person's id; write null if it is not"), column
 
 
+def _about_wider_ids(table: RawTable, subjects: Coded) -> Iterator[Doubt]:
+    """The `subject` may only tell recordings apart, while another column names the people."""
+    for name in (name for name in table.frame if name not in (table.target, table.subject, *table.covariates)):
+        if roles.names_people(table.frame[name]) and not table.frame[name].isna().any():
+            people, typed = cells.as_coded(table.frame[name]), as_yaml(name)
+            is_wider = len(np.unique(subjects.codes * len(people.names) + people.codes)) == len(subjects.names)
+            if is_wider and 1 < len(people.names) < len(subjects.names):
+                evidence = (
+                    f"column {name!r} looks like a person's id, and its {len(people.names):,} values hold "
+                    f"all {len(subjects.names):,} subjects"
+                )
+                answers = f"Write `subject: {typed}`, or `covariates: [{typed}]` if it groups different people."
+                yield Doubt(evidence, "subject", name, answers, f"each holds several values of {table.subject}")
+                return
+
+
 def _about_clocks(table: RawTable, dataset: Dataset, columns: list[Column], people: Labels | None) -> Iterator[Doubt]:
     unnamed = {role for role in ("time", "visit") if getattr(table, role) is None}
     everyone = np.zeros(len(dataset), dtype=np.intp) if people is None else people
-    for column in columns:
-        evidence, role = _clock_evidence(column, dataset, everyone, people is not None)
-        if not evidence:
+    suspects = [(own, *_clock_evidence(own, dataset, everyone, people is not None)) for own in columns]
+    has_time = table.time is not None or any(role == "time" and not own.has_gaps for own, _, role in suspects)
+    for column, evidence, likely in suspects:
+        # Beside a known time, a column that only drifts shows no more than the clock baseline sees.
+        if not evidence or (likely == "covariates" and has_time):
             continue
-        typed, role = as_yaml(column.name), role if role in unnamed and not column.has_gaps else "covariates"
+        typed, role = as_yaml(column.name), likely if likely in unnamed and not column.has_gaps else "covariates"
         unnamed.discard(role)
         safe = {
             "time": f"`time: {typed}` if it is one",

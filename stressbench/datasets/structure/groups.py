@@ -15,6 +15,7 @@ from stressbench.arrays import Labels, Matrix
 from stressbench.datasets.dataset import Dataset
 from stressbench.errors import UserError
 from stressbench.tables import cells, roles
+from stressbench.tables.columns import Column
 from stressbench.tables.likeness import (
     LEAST_LIKENESS,
     Share,
@@ -36,6 +37,8 @@ CLEAR = 0.1
 # Taking a column for a site only adds a baseline, so less evidence is asked.
 SITE_LEVEL = 0.01
 MOST_ON_A_SCALE = 2
+MOST_SITES = 12
+MOST_CHANGES = 1.5  # values for each recording
 _SEPARATOR = re.compile(r"([\W_])")
 
 
@@ -53,8 +56,12 @@ class Sample:
 
     @cached_property
     def labels(self) -> Matrix:
-        strata = self.dataset.strata[self.rows]
-        return np.eye(strata.max() + 1)[strata]
+        labels, target = self.dataset.labels[self.rows], self.dataset.target
+        return (
+            normal_scores([Column("", labels.astype(float))], np.arange(len(labels)))
+            if target.is_ordered
+            else target.indicators(labels)
+        )
 
     @cached_property
     def measurements(self) -> tuple[list[str], Matrix]:
@@ -72,7 +79,14 @@ class Sample:
         sizes = np.bincount(codes[codes >= 0])
         if len(sizes) < 2 or np.mean(sizes > 1) < 1 / 3:
             return None
-        return Grouping(self, str(written.name), key or written.name, codes, is_number)
+        return Grouping(
+            self,
+            str(written.name),
+            key or written.name,
+            codes,
+            is_number,
+            is_number and not (written.dropna().astype(float) % 1).any(),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +96,7 @@ class Grouping:
     key: Any  # as `subject` takes it
     codes: Labels  # -1 for an empty cell
     is_number: bool
+    is_whole: bool
 
     @cached_property
     def sizes(self) -> Labels:
@@ -104,11 +119,14 @@ class Grouping:
     @cached_property
     def decides_the_label(self) -> bool:
         known = self.codes >= 0
-        return bool(np.isin(group_means(self.sample.labels[known], self.codes[known]), (0, 1)).all())
+        labels, codes = self.sample.labels[known], self.codes[known]
+        return np.allclose(group_means(labels, codes)[codes], labels)
 
     @property
     def looks_like_people(self) -> bool:
         if len(self.sizes) < FEWEST_PEOPLE:
+            return False
+        if self.is_number and not self._is_a_code:
             return False
         # A study's rows stand person by person, or are equally many for each.
         is_laid_out = np.count_nonzero(np.diff(self.codes)) < 2 * len(self.sizes) or np.ptp(self.sizes) == 0
@@ -118,6 +136,22 @@ class Grouping:
             return True
         least = CLEAR if is_laid_out and len(self.sizes) >= 2 * FEWEST_PEOPLE else PERSONAL_FEATURES
         return self.features.at_least >= least or self.responses.at_least >= least
+
+    @property
+    def _is_a_code(self) -> bool:
+        """Overlapping windows repeat a measurement too, but then the rows on either side of a change are alike."""
+        changes, others = np.flatnonzero(np.diff(self.codes)), within(self._others, np.zeros_like(self.codes))
+        across = (others[changes] * others[changes + 1]).mean() if others.size else 0
+        return self.is_whole and across < max(self.features.estimate / 2, PERSONAL_FEATURES)
+
+    @property
+    def is_a_trait(self) -> bool:
+        """Whether it seldom changes within a recording, as a site or a device does, and no measurement."""
+        dataset = self.sample.dataset
+        if dataset.subjects is None:
+            return dataset.timeline is None or (self.is_whole and len(self.sizes) <= MOST_SITES)
+        series = dataset.series[self.sample.rows]
+        return len(np.unique(series * (len(self.sizes) + 1) + self.codes)) <= MOST_CHANGES * len(np.unique(series))
 
     @property
     def shifts_the_features(self) -> bool:
@@ -175,27 +209,38 @@ def named_people(frame: pd.DataFrame, names: list[str]) -> Iterator[tuple[Any, p
             yield key, column
 
 
-def likely_sites(sample: Sample, may_be_features: list[str], others: list[str]) -> list[str]:
+def likely_sites(sample: Sample, may_be_features: list[str], others: list[str], subject: str | None) -> list[pd.Series]:
     """Columns that sort people into groups with different classes, so that knowing the group alone would score."""
-    features = sample.dataset.columns
-    # Where most features are words, they are a survey's answers.
-    words = {column.name for column in features if column.categories and not _is_yes_or_no(column.categories)}
-    words = words if 2 * len(words) <= len(features) else set()
+    features, frame = sample.dataset.columns, sample.frame
     # Yes or no is an answer, and so is each of several columns on one scale.
     scales = {own.name: (np.nanmin(own.values), np.nanmax(own.values)) for own in features if not own.categories}
     uses = Counter(scales.values())
     answers = {name for name, scale in scales.items() if uses[scale] > MOST_ON_A_SCALE}
     answers |= {own.name for own in features if own.categories and _is_yes_or_no(own.categories)}
-    found = []
-    for name in [*(name for name in may_be_features if name not in answers), *others]:
-        grouping = None if holds_dates(sample.frame[name]) else sample.grouping(sample.frame[name])
-        if not grouping or (name in others and grouping.decides_the_label):
-            continue
-        is_a_code = len(grouping.sizes) >= FEWEST_PEOPLE and grouping.is_number and grouping.label.at_least >= CLEAR
-        is_nominal = name in words or (is_a_code and name not in others)
-        if grouping.shifts_the_label and (is_nominal or grouping.shifts_the_features):
-            found.append(name)
-    return found
+    # Where most features are words, they are a survey's answers too.
+    words = {own.name for own in features if own.categories and own.name not in answers}
+    words = words if 2 * len(words) <= len(features) else set()
+    used = [frame[name] for name in may_be_features if name not in answers]
+    parts = [
+        part.rename(f"{key['pattern']} in {subject}")
+        for key, part in (_parts(frame[subject]) if subject else ())
+        if isinstance(key, dict)
+    ]
+    found = [own for own in used if _is_a_site(sample, own, own.name in words, is_used=True)]
+    return found + [own for own in [*(frame[name] for name in others), *parts] if _is_a_site(sample, own, False, False)]
+
+
+def _is_a_site(sample: Sample, written: pd.Series, is_nominal: bool, is_used: bool) -> bool:
+    grouping = None if holds_dates(written) else sample.grouping(written)
+    if not grouping or (grouping.is_number and not grouping.is_a_trait) or not grouping.shifts_the_label:
+        return False
+    # A column that was left out is often the label in other words. Whole people in many groups are not.
+    if not is_used and grouping.decides_the_label and not (grouping.is_a_trait and len(grouping.sizes) > MOST_SITES):
+        return False
+    is_a_code = (
+        is_used and len(grouping.sizes) >= FEWEST_PEOPLE and grouping.is_number and grouping.label.at_least >= CLEAR
+    )
+    return is_nominal or is_a_code or grouping.shifts_the_features
 
 
 def _groupings(sample: Sample, name: str) -> Iterator[Grouping | None]:

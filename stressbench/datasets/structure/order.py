@@ -9,7 +9,15 @@ import pandas as pd
 from stressbench.arrays import Labels, Matrix, Rows, Vector
 from stressbench.datasets.dataset import Dataset
 from stressbench.tables.columns import Column
-from stressbench.tables.likeness import follow_on, normal_scores, reach_of, some_numeric, within
+from stressbench.tables.likeness import (
+    drift_goes_on,
+    follow_on,
+    group_means,
+    normal_scores,
+    reach_of,
+    some_numeric,
+    within,
+)
 
 FEWEST_STEPS = 8  # fewer can line up by chance
 STEADY_SHARE = 0.95  # below 1, since a clock starts again with each visit
@@ -92,9 +100,28 @@ def with_order(dataset: Dataset) -> Dataset:
         rows = order[np.isin(order, dataset.equal_rows.firsts)] if dataset.has_copies else order
         residuals, series, groups = _residuals(dataset, rows[:MOST_ROWS], may_be_sorted=not (name or dataset.subjects))
         is_alike = len(rows) >= FEWEST_ROWS and follow_on(residuals, series, groups)
+        if dataset.subjects and not is_alike and len(rows) >= FEWEST_ROWS:
+            rows = rows[:MOST_ROWS]
+            if drift_goes_on(normal_scores(some_numeric(dataset.columns), rows), series, dataset.strata[rows]):
+                return _ordered(dataset, name, order, reach=1)
         if is_alike or (dataset.visits and not dataset.subjects):
             return _ordered(dataset, name, order, reach_of(residuals) if is_alike else 0)
     return dataset
+
+
+def order_of_people(dataset: Dataset) -> list[Column]:
+    """The subjects' order in the file, where each has one label and the features drift along it."""
+    if dataset.subjects is None or dataset.has_repeats or dataset.independent_rows:
+        return []
+    places = pd.factorize(dataset.subjects.codes)[0]
+    firsts = np.unique(places, return_index=True)[1]
+    columns = [own for own in some_numeric(dataset.columns) if not _is_sorted(own, firsts, dataset.strata[firsts])]
+    # A file that is sorted by a feature drifts in all that go with it.
+    if len(columns) < len(some_numeric(dataset.columns)):
+        return []
+    means = group_means(normal_scores(columns, np.arange(len(dataset))), places)
+    drifts = drift_goes_on(means, np.zeros(len(means), dtype=np.intp), dataset.strata[firsts])
+    return [Column("the order of the subjects", places.astype(float))] if drifts else []
 
 
 def _ordered(dataset: Dataset, name: str, order: Rows, reach: int) -> Dataset:

@@ -6,6 +6,7 @@ from stressbench.components.models.model import Model
 from stressbench.deploy.card import is_card
 from stressbench.deploy.formats.format import Format, formats
 from stressbench.errors import UserError, unknown
+from stressbench.targets.target import Target
 
 __all__ = ["Format", "choose_format", "find_card", "formats", "formats_for", "require_fit"]
 
@@ -23,22 +24,22 @@ def choose_format(name: str | None, out: Path) -> type[Format]:
     return known[chosen]
 
 
-def formats_for(model: Model) -> list[type[Format]]:
+def formats_for(model: Model, target: Target) -> list[type[Format]]:
     """The formats that can hold this model, whichever candidate wins its search."""
-    return [found for found in formats.in_order() if _can_hold(found, model)]
+    return [found for found in formats.in_order() if _can_hold(found, model, target)]
 
 
-def require_fit(wanted: type[Format], label: str, model: Model) -> None:
-    if _can_hold(wanted, model):
+def require_fit(wanted: type[Format], label: str, model: Model, target: Target) -> None:
+    if _can_hold(wanted, model, target):
         return
-    others = " or ".join(f"--format {found.type}" for found in formats_for(model))
+    others = " or ".join(f"--format {found.type}" for found in formats_for(model, target))
     fix = f"Use {others}." if others else "No format can: they hold scikit-learn's models."
     raise UserError(f"the format `{wanted.type}` cannot hold {label!r}, a `{model.type}`. {fix}")
 
 
-def _can_hold(found: type[Format], model: Model) -> bool:
+def _can_hold(found: type[Format], model: Model, target: Target) -> bool:
     found.require()
-    return all(found.holds(kind) for candidate in model.candidates for kind in candidate.sklearn_types())
+    return all(found.holds(kind) for candidate in model.candidates for kind in candidate.sklearn_types(target))
 
 
 def find_card(path: Path) -> tuple[type[Format], bytes] | None:

@@ -82,12 +82,14 @@ class C(Format):
         return self._compiled[1]
 
     def predict(self, inputs: Matrix) -> Prediction:
-        labels, shares = np.empty(len(inputs), dtype=np.int64), np.empty((len(inputs), len(self._card.classes)))
+        labels, shares = np.empty(len(inputs)), np.empty((len(inputs), len(self._card.classes)))
         self._call("label_rows", inputs, labels, shares)
-        return Prediction(labels, shares if self._card.gives_probabilities else None)
+        return Prediction(
+            labels.astype(np.intp) if self._card.classes else labels, shares if self._card.gives_probabilities else None
+        )
 
-    def label_one(self, row: Matrix) -> int:
-        return int(self.predict(row).labels[0])
+    def label_one(self, row: Matrix) -> float:
+        return self.predict(row).labels[0]
 
     def latencies(self, inputs: Matrix) -> Vector:
         """Timed in C, since a call from Python would take longer than the model."""

@@ -5,11 +5,19 @@ from typing import Any
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, VotingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    VotingClassifier,
+    VotingRegressor,
+)
+from sklearn.linear_model import ElasticNet, LinearRegression, LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
-from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
+from stressbench.components.models.ordinal import ProportionalOdds
 from stressbench.errors import UserError
 
 # 8 MB of tables: more than a microcontroller's flash, and slow to compile.
@@ -18,7 +26,7 @@ MOST_CUTS = 500_000
 
 @dataclass(frozen=True)
 class Part:
-    """One C function from features to class shares."""
+    """One C function from features to class shares, or to one number."""
 
     kind: str  # its macro in the template
     tables: dict[str, Any]
@@ -76,11 +84,21 @@ def _linear(classifier: Any, parts: list[Part]) -> Part:
     return Part("linear", {"offsets": classifier.intercept_, "weights": classifier.coef_})
 
 
-def _vote(classifier: VotingClassifier, parts: list[Part]) -> Part:
+def _line(regressor: Any, parts: list[Part]) -> Part:
+    return Part("line", {"offset": regressor.intercept_, "weights": regressor.coef_})
+
+
+def _ordinal(odds: ProportionalOdds, parts: list[Part]) -> Part:
+    return Part("ordinal", {"weights": odds.weights, "thresholds": odds.thresholds})
+
+
+def _vote(classifier: VotingClassifier | VotingRegressor, parts: list[Part]) -> Part:
     members = [_add(member, parts) for member in classifier.estimators_]
     weights = np.array(classifier.weights or [1] * len(members), dtype=float)
     ballots = list(zip(members, weights, strict=True))
-    return Part("vote", {"ballots": ballots, "total": weights.sum(), "soft": classifier.voting == "soft"})
+    return Part(
+        "vote", {"ballots": ballots, "total": weights.sum(), "soft": getattr(classifier, "voting", "soft") == "soft"}
+    )
 
 
 BUILDERS = {
@@ -92,4 +110,8 @@ BUILDERS = {
     LogisticRegression: _linear,
     LinearDiscriminantAnalysis: _linear,
     VotingClassifier: _vote,
+    ProportionalOdds: _ordinal,
+    **dict.fromkeys([DecisionTreeRegressor, RandomForestRegressor, ExtraTreesRegressor], _trees),
+    **dict.fromkeys([Ridge, ElasticNet, LinearRegression], _line),
+    VotingRegressor: _vote,
 }

@@ -77,8 +77,8 @@ class Format(Registered, ABC):
     def predict(self, inputs: Matrix) -> Prediction: ...
 
     @abstractmethod
-    def label_one(self, row: Matrix) -> int:
-        """The class of one row, with no more work than that takes."""
+    def label_one(self, row: Matrix) -> float:
+        """The class or the number of one row, with no more work than that takes."""
 
     def latencies(self, inputs: Matrix) -> Vector:
         """The seconds for each of the first rows on its own."""

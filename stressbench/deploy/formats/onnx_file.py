@@ -35,7 +35,10 @@ class Onnx(Format):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-        self._content, self._outputs = content, ["class", *(["probabilities"] if card.gives_probabilities else [])]
+        self._content, self._outputs = (
+            content,
+            ["class" if card.classes else "value", *(["probabilities"] if card.gives_probabilities else [])],
+        )
         largest = max(math.prod(constant.dims) for constant in onnx.load_from_string(content).graph.initializer)
         self._block = max(1, COMPARISONS_AT_ONCE // largest)
         self.most_rows = max(FEWEST_CHECKED_ROWS, COMPARISONS_IN_A_CHECK // largest)
@@ -43,10 +46,10 @@ class Onnx(Format):
     @classmethod
     def holds(cls, sklearn_type: type) -> bool:
         from skl2onnx import get_model_alias
-        from sklearn.base import ClassifierMixin
+        from sklearn.base import ClassifierMixin, RegressorMixin
 
         try:
-            return issubclass(sklearn_type, ClassifierMixin) and bool(get_model_alias(sklearn_type))
+            return issubclass(sklearn_type, ClassifierMixin | RegressorMixin) and bool(get_model_alias(sklearn_type))
         except RuntimeError:  # skl2onnx has no converter for it
             return False
 
@@ -92,5 +95,5 @@ class Onnx(Format):
         labels, *probabilities = (np.concatenate(parts) for parts in zip(*said, strict=True))
         return Prediction(labels, probabilities[0] if probabilities else None)
 
-    def label_one(self, row: Matrix) -> int:
-        return self._session.run(["class"], {"inputs": row})[0][0]
+    def label_one(self, row: Matrix) -> float:
+        return self._session.run(self._outputs[:1], {"inputs": row})[0][0]

@@ -16,10 +16,12 @@ from onnx import TensorProto, compose, helper, numpy_helper
 from skl2onnx import convert_sklearn
 from skl2onnx.common.data_types import FloatTensorType
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.ensemble import StackingClassifier, StackingRegressor, VotingClassifier, VotingRegressor
+from sklearn.linear_model import ElasticNet, Ridge
 
 from stressbench import __version__
-from stressbench.components.neighbours import TIE_TOLERANCE, NeighbourClassifier
+from stressbench.components.models.ordinal import ProportionalOdds
+from stressbench.components.neighbours import TIE_TOLERANCE, NeighbourRegressor
 from stressbench.deploy.card import Card
 from stressbench.deploy.transforms import Steps
 
@@ -61,17 +63,21 @@ class Graph:
 class Said:
     """The names of a classifier's outputs."""
 
-    label: str
+    label: str  # its class, or its number
     scores: str | None  # its probabilities, or else its margins
 
 
 def whole_model(card: Card, classifier: Any) -> onnx.ModelProto:
     graph = Graph(len(card.classes))
     said = _classify(classifier, graph, _prepare(graph, Steps.of(card), len(card.inputs)))
-    graph.op("Identity", said.label, name="class")
-    graph.op("Gather", np.array([str(name) for name in card.classes], dtype=object), said.label, name="label")
     outputs: list[tuple[str, int, list[int | None]]]
-    outputs = [("label", TensorProto.STRING, [None]), ("class", TensorProto.INT64, [None])]
+    if card.classes:
+        graph.op("Identity", said.label, name="class")
+        graph.op("Gather", np.array([str(name) for name in card.classes], dtype=object), said.label, name="label")
+        outputs = [("label", TensorProto.STRING, [None]), ("class", TensorProto.INT64, [None])]
+    else:
+        graph.op("Identity", said.label, name="value")
+        outputs = [("value", TensorProto.DOUBLE, [None])]
     if card.gives_probabilities:
         graph.op("Identity", said.scores, name="probabilities")
         outputs.append(("probabilities", TensorProto.DOUBLE, [None, graph.n_classes]))
@@ -114,6 +120,8 @@ def _classify(classifier: Any, graph: Graph, features: str) -> Said:
     matrices = {node.output[0]: node.input[0] for node in part.node if node.op_type == "ZipMap"}
     graph.nodes.extend(node for node in part.node if node.op_type != "ZipMap")
     graph.constants.extend(part.initializer)
+    if not graph.n_classes:
+        return Said(graph.op("Reshape", graph.double(part.output[0].name), [-1]), None)
     label, scores = part.output[0].name, graph.double(matrices.get(part.output[1].name, part.output[1].name))
     if hasattr(classifier, "predict_proba"):
         return Said(graph.likeliest(scores), scores)
@@ -123,7 +131,7 @@ def _classify(classifier: Any, graph: Graph, features: str) -> Said:
 def _send_gaps_as_trained(classifier: Any, part: onnx.GraphProto) -> None:
     """skl2onnx sends every missing value to the right, where scikit-learn's trees learn a side for each cut."""
     trees = getattr(classifier, "estimators_", [classifier])
-    ensembles = [node for node in part.node if node.op_type == "TreeEnsembleClassifier"]
+    ensembles = [node for node in part.node if node.op_type.startswith("TreeEnsemble")]
     if len(ensembles) != 1 or not all(hasattr(tree, "tree_") for tree in trees):
         return
     attributes = {attribute.name: attribute.ints for attribute in ensembles[0].attribute}
@@ -143,6 +151,30 @@ def _(lda: LinearDiscriminantAnalysis, graph: Graph, features: str) -> Said:
 
 
 @_classify.register
+def _(linear: Ridge | ElasticNet, graph: Graph, features: str) -> Said:
+    # skl2onnx would compute in single precision, where large terms that cancel lose their digits.
+    return Said(graph.op("Add", graph.op("MatMul", features, linear.coef_), float(linear.intercept_)), None)
+
+
+@_classify.register
+def _(odds: ProportionalOdds, graph: Graph, features: str) -> Said:
+    op, edges = graph.op, np.array([-np.inf, *odds.thresholds, np.inf])
+    scores = op("MatMul", features, odds.weights[:, None])
+    below, up_to = (
+        op("Reciprocal", op("Add", op("Exp", op("Sub", scores, own)), 1.0)) for own in (edges[:-1], edges[1:])
+    )
+    shares = op("Sub", up_to, below)
+    return Said(graph.likeliest(shares), shares)
+
+
+@_classify.register
+def _(vote: VotingRegressor, graph: Graph, features: str) -> Said:
+    columns = [graph.op("Unsqueeze", _classify(member, graph, features).label, [1]) for member in vote.estimators_]
+    weights = np.array(vote.weights or [1] * len(columns), dtype=float)
+    return Said(graph.op("MatMul", graph.op("Concat", *columns, axis=1), weights / weights.sum()), None)
+
+
+@_classify.register
 def _(vote: VotingClassifier, graph: Graph, features: str) -> Said:
     members = [_classify(member, graph, features) for member in vote.estimators_]
     weights = np.array(vote.weights or [1] * len(members), dtype=float)
@@ -156,7 +188,7 @@ def _(vote: VotingClassifier, graph: Graph, features: str) -> Said:
 
 
 @_classify.register
-def _(stack: StackingClassifier, graph: Graph, features: str) -> Said:
+def _(stack: StackingClassifier | StackingRegressor, graph: Graph, features: str) -> Said:
     columns = []
     for member, method in zip(stack.estimators_, stack.stack_method_, strict=True):
         said = _classify(member, graph, features)
@@ -174,7 +206,7 @@ def _(stack: StackingClassifier, graph: Graph, features: str) -> Said:
 
 
 @_classify.register
-def _(knn: NeighbourClassifier, graph: Graph, features: str) -> Said:
+def _(knn: NeighbourRegressor, graph: Graph, features: str) -> Said:
     op, double, index, k = graph.op, graph.double, knn.index, knn.vote.neighbours
     gaps = op("Abs", op("Sub", op("Unsqueeze", features, [2]), np.ascontiguousarray(index.features.T)))
     if np.isinf(index.norm):
@@ -195,6 +227,8 @@ def _(knn: NeighbourClassifier, graph: Graph, features: str) -> Said:
         weights = op(
             "Mul", weights, op("Where", has_copy, double(op("Equal", distances, 0.0)), op("Div", 1.0, distances))
         )
+    if not graph.n_classes:
+        return Said(op("Div", op("MatMul", weights, index.labels), op("ReduceSum", weights, [1], keepdims=0)), None)
     tally = op("MatMul", weights, op("Gather", np.eye(graph.n_classes), index.labels.astype(np.int32)))
     shares = op("Div", tally, op("ReduceSum", tally, [1]))
     return Said(graph.likeliest(shares), shares)

@@ -103,7 +103,7 @@ class Skops(Format):
     def predict(self, inputs: Matrix) -> Prediction:
         return self._target.predict(self._classifier, self._steps.apply(inputs))
 
-    def label_one(self, row: Matrix) -> int:
+    def label_one(self, row: Matrix) -> float:
         return self._classifier.predict(self._steps.apply(row))[0]
 
 

@@ -89,7 +89,7 @@ class MissingClass(Check):
 
     def before_fitting(self, plan: Plan) -> Iterator[Finding]:
         classes = np.array(plan.dataset.classes, dtype=object)
-        for split, folds in plan.splits.items():
+        for split, folds in plan.splits.items() if len(classes) else ():
             untrained, untested = (np.array(list(sides(plan.dataset.labels, folds))) == 0).swapaxes(0, 1)
             if untrained.any():
                 message = (

@@ -29,10 +29,10 @@ class LabelProxy(Check):
     position = 40
 
     def before_fitting(self, plan: Plan) -> Iterator[Finding]:
-        rng, codes = np.random.default_rng(0), plan.dataset.labels
+        rng, codes = np.random.default_rng(0), plan.dataset.strata
         # Class by class, so that rare classes are there and alternate rows make stratified halves.
-        quota = SAMPLED_ROWS // len(plan.dataset.classes)
-        members = [np.flatnonzero(codes == code) for code in range(len(plan.dataset.classes))]
+        quota = SAMPLED_ROWS // (codes.max() + 1)
+        members = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
         drawn = [rng.choice(own, min(quota, len(own)), replace=False) for own in members if len(own) > 1]
         if len(drawn) < 2:
             return
@@ -84,8 +84,8 @@ def _recovered(values: Vector, labels: Labels, is_text: bool = False) -> float:
             np.add.at(counts, (values[train].astype(int), labels[train]), 1)
             predicted = counts.argmax(axis=1)[values[test].astype(int)]
         else:
-            rule = Intervals.grow(values[train], labels[train], n_classes, depth=min(n_classes, 6))[-1]
-            predicted = rule.predict_proba(values[test, None]).argmax(axis=1)
+            rule = Intervals.grow(values[train], np.eye(n_classes)[labels[train]], depth=min(n_classes, 6))[-1]
+            predicted = rule.means(values[test, None]).argmax(axis=1)
         correct[test] = predicted == labels[test]
         if correct[test].mean() < 0.8:  # most columns end here
             return 0.0

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from stressbench.components.metrics import class_scores
+from stressbench.components.metrics.classes import class_scores
 from stressbench.engine.results import Results
 from stressbench.errors import listed
 from stressbench.evaluation.checks import Check, checks
@@ -36,6 +36,8 @@ class MissedClass(Check):
     """The best model has skill, but seldom names one of the classes."""
 
     def after_scoring(self, results: Results, verdict: Verdict) -> Iterator[Finding]:
+        if results.manifest.target.is_ordered:
+            return
         model, classes = verdict.models[0], results.manifest.dataset.classes
         recalls = class_scores(results.held_out[model, verdict.split].answers.counts, "recall")
         if verdict.headlines[0].skill and np.nanmin(recalls) < MISSED / len(classes):
@@ -91,3 +93,12 @@ class CovariateConfound(Confound):
         "The model may tell groups apart, and not states. Test on new groups with a split's `by`, or list the real "
         "`covariates` if these are not."
     )
+
+
+@checks.register("context-confound")
+class ContextConfound(Confound):
+    """Time, signal quality and covariates together have skill, and the best model is not shown to beat them."""
+
+    baseline, reads = "context_only", "Time, signal quality and the covariates"
+    names_columns = False
+    advice = "The model beats each, but may only add them up. Balance the conditions across them."

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from stressbench.arrays import Matrix, Rows
+from stressbench.arrays import Labels, Matrix, Rows
 from stressbench.components.models import Prediction
 from stressbench.components.splits.folds import Fold
 from stressbench.datasets.dataset import Dataset
@@ -51,15 +51,13 @@ class BlackBox:
             return self.dataset.target.predict(self.fitted.classifier, self._inputs(values))
 
     def outputs(self, values: Matrix) -> Matrix:
-        """What LIME fits: probabilities or, for a model without them, 1 for the class that it names.
-
-        This asks the model once, where `predict` asks for its labels and then for its scores.
-        """
-        classifier, one_hot = self.fitted.classifier, np.eye(len(self.dataset.classes))
+        """What LIME fits: probabilities, or else 1 for the class that is named, or the predicted number."""
         with _blaming_the_model():
-            if hasattr(classifier, "predict_proba"):
-                return classifier.predict_proba(self._inputs(values)) @ one_hot[classifier.classes_]
-            return one_hot[classifier.predict(self._inputs(values))]
+            return self.dataset.target.outputs(self.fitted.classifier, self._inputs(values))
+
+    def explained(self, prediction: Prediction) -> Labels:
+        """For each row, the column of `outputs` to explain."""
+        return prediction.labels if self.dataset.classes else np.zeros(len(prediction.labels), dtype=np.intp)
 
     def _inputs(self, values: Matrix) -> Matrix:
         by_name = {column.name: own for column, own in zip(self.columns, values.T, strict=True)}

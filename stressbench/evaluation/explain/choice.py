@@ -7,6 +7,7 @@ import numpy as np
 from stressbench.arrays import Rows
 from stressbench.cache import derive_seed
 from stressbench.config.explaining import Explain
+from stressbench.datasets.dataset import Dataset
 from stressbench.engine.manifest import Manifest
 from stressbench.engine.plan import Plan
 from stressbench.engine.results import HeldOut
@@ -70,16 +71,17 @@ def models_to_explain(run: EvaluatedRun, split: str, settings: Explain) -> list[
     return list(dict.fromkeys(models))
 
 
-def choose_rows(held_out: HeldOut, settings: Explain, seed: int) -> Rows:
+def choose_rows(held_out: HeldOut, dataset: Dataset, settings: Explain, seed: int) -> Rows:
     """Positions among the predictions. A row that several repeats held out takes the first."""
     rows, first = np.unique(held_out.row, return_index=True)
     if isinstance(settings.rows, list):
         return first[np.searchsorted(rows, list(dict.fromkeys(settings.rows)))]
     drawn = np.random.default_rng(derive_seed(seed, "explained rows")).permutation(first)
-    true = held_out.answers.true[drawn]
-    is_wrong = true != held_out.answers.predicted[drawn]
+    true, predicted = held_out.answers.true[drawn], held_out.answers.predicted[drawn]
+    errors = (true != predicted).astype(float) if dataset.classes else np.abs(true - predicted)
     if settings.rows == "mistakes":
-        return drawn[is_wrong][: settings.count or MISTAKES]
+        return drawn[np.argsort(-errors, kind="stable")][: min(settings.count or MISTAKES, np.count_nonzero(errors))]
     # An example of a class shows why the model names that class, so correct rows come first.
-    order = np.argsort(is_wrong, kind="stable")
-    return np.concatenate([drawn[order][true[order] == label][: settings.count or 1] for label in np.unique(true)])
+    drawn = drawn[np.argsort(errors, kind="stable")]
+    strata = dataset.strata[held_out.row[drawn]]
+    return np.concatenate([drawn[strata == stratum][: settings.count or 1] for stratum in np.unique(strata)])

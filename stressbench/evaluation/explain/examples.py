@@ -1,7 +1,7 @@
 """One held-out row's explanation, and whether to trust it."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,13 @@ from stressbench.evaluation.explain.black_box import BlackBox
 
 LEAST_R2 = 0.3
 LEAST_STABILITY = 0.9
-WIDEST_MISS = 0.4
+WIDEST_MISS = 0.4  # as a probability, or in the target's standard deviations
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    label: int  # the class that the model names, which is the one explained
+    label: Any  # what the model predicts, which is what is explained
+    spread: float  # of a continuous target
     has_probabilities: bool
     output: float
     local_output: float
@@ -30,7 +31,7 @@ class Example:
         # Each row is predicted alone, so that nothing depends on which others are explained.
         values = box.values(np.array([row]))
         prediction = box.predict(values)
-        label, outputs = int(prediction.labels[0]), box.outputs(values)[0]
+        label, outputs = int(box.explained(prediction)[0]), box.outputs(values)[0]
         fits = [explainer.fit(values[0], outputs, label, sample) for sample in range(seeds)]
         by_seed = np.array([fit.weights for fit in fits])
         weights = {
@@ -43,7 +44,8 @@ class Example:
         }
         order = np.argsort(-np.abs(weights["weight"]), kind="stable")
         return cls(
-            label,
+            prediction.labels[0],
+            box.dataset.target.spread,
             prediction.probabilities is not None,
             float(outputs[label]),
             float(np.mean([fit.output for fit in fits])),
@@ -59,7 +61,8 @@ class Example:
         checks = {
             "a linear fit describes the model poorly here": self.r2 < LEAST_R2,
             "the weights change with the seed": not self.stability >= LEAST_STABILITY,
-            "the fit misses the model's output on this row": abs(self.output - self.local_output) > WIDEST_MISS,
+            "the fit misses the model's output on this row": abs(self.output - self.local_output)
+            > WIDEST_MISS * self.spread,
         }
         return [doubt for doubt, applies in checks.items() if applies]
 

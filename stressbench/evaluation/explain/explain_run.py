@@ -40,7 +40,7 @@ def _explain_model(
     plan: Plan, run: EvaluatedRun, model: str, split: str, settings: Explain
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     held_out, folds, seed = run.held_out[model, split], plan.splits[split], plan.experiment.seed
-    places = choose_rows(held_out, settings, seed)
+    places = choose_rows(held_out, plan.dataset, settings, seed)
     owners = np.searchsorted(np.cumsum([len(fold.test) for fold in folds]), places, side="right")
     importance = Importance(plan.dataset, folds, seed)
     needed = sorted({*importance.positions, *owners.tolist()})
@@ -65,16 +65,17 @@ def _explain_model(
     yield WEIGHTS, pd.concat([weights[place] for place in places], ignore_index=True)
 
 
-def _record(box: BlackBox, row: int, example: Example, reported: int) -> dict[str, Any]:
+def _record(box: BlackBox, row: int, example: Example, reported: Any) -> dict[str, Any]:
     data, is_smoothed = box.dataset, bool(box.fitted.model.smooth)
-    has_changed = bool(example.label != reported) and not is_smoothed
+    has_changed = not data.target.agree(np.array(example.label), np.array(reported)) and not is_smoothed
+    true, predicted = (data.classes[own] if data.classes else own for own in (data.labels[row], example.label))
     return {
         "repeat": box.fold.repeat,
         "fold": box.fold.number,
         "row": row,
         "subject": data.subjects.names[data.subjects.codes[row]] if data.subjects else None,
-        "true": data.classes[data.labels[row]],
-        "predicted": data.classes[example.label],
+        "true": true,
+        "predicted": predicted,
         "has_probabilities": example.has_probabilities,
         "before_smoothing": is_smoothed,
         "output": example.output,
@@ -82,6 +83,6 @@ def _record(box: BlackBox, row: int, example: Example, reported: int) -> dict[st
         "r2": example.r2,
         "stability": example.stability,
         "doubts": "; ".join(
-            example.doubts + (["the refitted model names another class than the run did"] if has_changed else [])
+            example.doubts + (["the refitted model predicts otherwise than the run did"] if has_changed else [])
         ),
     }

@@ -47,7 +47,7 @@ class Importance:
         values = box.values(self._rows[places])
         intact, outputs = box.predict(values), box.outputs(values)
         for own in np.flatnonzero(places < MOST_LIME_ROWS):
-            weights = explainer.fit(values[own], outputs[own], intact.labels[own], sample=0).weights
+            weights = explainer.fit(values[own], outputs[own], box.explained(intact)[own], sample=0).weights
             for column, weight in zip(box.columns, weights, strict=True):
                 self._lime[column.name] += abs(weight)
         shuffled = {}
@@ -84,5 +84,5 @@ class Importance:
             shuffled[name].take(slice(turn * len(rows), (turn + 1) * len(rows))) if name in shuffled else intact
             for rows, intact, shuffled in self._parts
         ]
-        true = self._dataset.labels[np.concatenate([rows for rows, _, _ in self._parts])]
-        return metric.score(self._dataset.target.answers(true, Prediction.joined(said)))
+        rows = np.concatenate([rows for rows, _, _ in self._parts])
+        return metric.score(self._dataset.answers(rows, Prediction.joined(said)))

@@ -27,12 +27,12 @@ def data_charts(run: Run) -> Iterator[Chart]:
 
 def _balance(run: Run) -> Chart:
     data = run.manifest.dataset
-    counts = pd.Series(data.class_counts, data.classes)
+    counts = pd.Series(data.class_counts, data.classes or data.bands)
     shown = counts if len(counts) <= MOST_ROWS else counts.nlargest(MOST_ROWS)
     canvas = NamedRows([f"{name} ({count / data.n_rows:.0%})" for name, count in shown.items()], "rows")
     canvas.bars(shown)
     caption = f"All {data.n_rows:,} rows, by {data.target}.{among(len(shown), len(counts), 'classes')}"
-    return canvas.chart("classes", "Class balance", caption)
+    return canvas.chart("classes", "Class balance" if data.classes else "The target's quarters", caption)
 
 
 def scatter(points: pd.DataFrame, classes: Sequence[object], xlabel: str, ylabel: str) -> Plot:
@@ -45,7 +45,7 @@ def scatter(points: pd.DataFrame, classes: Sequence[object], xlabel: str, ylabel
 
 
 def _feature_space(run: Run, points: pd.DataFrame) -> Iterator[Chart]:
-    classes = run.manifest.dataset.classes
+    classes = run.manifest.dataset.classes or run.manifest.dataset.bands
     x, y = (f"{share:z.0%} of variance" for share in points[["x_share", "y_share"]].iloc[0])
     yield scatter(points, classes, f"component 1 ({x})", f"component 2 ({y})").chart(
         "feature_space",
@@ -56,10 +56,10 @@ def _feature_space(run: Run, points: pd.DataFrame) -> Iterator[Chart]:
 
 
 def _histograms(run: Run, table: pd.DataFrame) -> Iterator[Chart]:
-    classes = run.manifest.dataset.classes
+    classes = run.manifest.dataset.classes or run.manifest.dataset.bands
     keys = [key._replace(marker="s") for key in keys_for(classes)]
     for position, (feature, bins) in enumerate(table.groupby("feature", sort=False), 1):
-        canvas = Plot(_with_unit(run, str(feature)), "share of the class's rows (%)", keys)
+        canvas = Plot(_with_unit(run, str(feature)), "share of each group's rows (%)", keys)
         for code, own in bins[bins["class"] < len(keys)].groupby("class"):
             x = own[["left", "right"]].to_numpy().ravel()
             outline = np.r_[x[0], x, x[-1]], np.r_[0, 100 * own["share"].repeat(2), 0]
@@ -67,8 +67,8 @@ def _histograms(run: Run, table: pd.DataFrame) -> Iterator[Chart]:
         canvas.axes.set_ylim(bottom=0)
         yield canvas.chart(
             f"histogram_{position}",
-            f"{feature} by class",
-            f"One of the features that differ most by class, in {bins['n_rows'].iloc[0]:,} rows. "
+            f"{feature} by {_grouping(run)}",
+            f"One of the features that differ most by {_grouping(run)}, in {bins['n_rows'].iloc[0]:,} rows. "
             f"The outer bins include the outliers.{among(len(keys), len(classes), 'classes')}",
         )
 
@@ -79,7 +79,7 @@ def _correlations(run: Run, table: pd.DataFrame) -> Iterator[Chart]:
     values = np.where(np.tri(len(names), dtype=bool), values, np.nan)
     cells = [["" if np.isnan(r) else f"{r:z.1f}".replace("-", "−") for r in row] for row in values]
     yield Grid(names, "Pearson's r", values, cells).chart(
-        "correlations", "Correlations", f"Between the {len(names)} features that differ most by class."
+        "correlations", "Correlations", f"Between the {len(names)} features that differ most by {_grouping(run)}."
     )
 
 
@@ -104,3 +104,7 @@ def _quality(run: Run, table: pd.DataFrame) -> Iterator[Chart]:
 def _with_unit(run: Run, feature: str) -> str:
     unit = run.manifest.dataset.units.get(feature)
     return f"{feature} ({unit})" if unit else feature
+
+
+def _grouping(run: Run) -> str:
+    return "class" if run.manifest.dataset.classes else run.manifest.dataset.target

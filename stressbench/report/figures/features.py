@@ -10,7 +10,7 @@ from stressbench.report.explanation_tables import explainer_name
 from stressbench.report.figures.canvas import Legend, NamedRows
 from stressbench.report.figures.data import scatter
 from stressbench.report.figures.style import BLUE, GREY, INK, ORANGE, Chart
-from stressbench.report.marks import among, caveat, split_name
+from stressbench.report.marks import among, caveat, label_text, split_name
 from stressbench.runs.run import Run
 
 MOST_FEATURES = 12
@@ -85,7 +85,13 @@ def explanation_charts(run: Run) -> Iterator[Chart]:
     for position, one in enumerate(examples.loc[sorted(turns.index[:MOST_EXAMPLES])].itertuples(), 1):
         own = weights[(weights["model"] == one.model) & (weights["row"] == one.row)]
         shown = own.head(MOST_WEIGHTS)
-        keys = [Legend(f"for {one.predicted}", BLUE, "s"), Legend("against", ORANGE, "s")]
+        true, said, has_classes = (
+            label_text(run, one.true),
+            label_text(run, one.predicted),
+            run.manifest.dataset.classes,
+        )
+        up, down = (f"for {said}", "against") if has_classes else ("raises it", "lowers it")
+        keys = [Legend(up, BLUE, "s"), Legend(down, ORANGE, "s")]
         canvas = NamedRows(
             shown["condition"], f"{explainer_name(run)} weight{' (not to be trusted)' if one.doubts else ''}", keys
         )
@@ -96,9 +102,9 @@ def explanation_charts(run: Run) -> Iterator[Chart]:
         quality = f" Local fit R² {one.r2:z.2f}; stability {one.stability:z.2f}." if pd.notna(one.stability) else ""
         yield canvas.chart(
             f"explanation_{position}",
-            f"Why {one.model} called row {one.row} {one.predicted}",
+            f"Why {one.model} {'called' if has_classes else 'gave'} row {one.row} {said}",
             (f"Do not trust this explanation: {one.doubts}. " if one.doubts else "")
-            + f"A row{whose}, held out on {split_name(run, one.split)}, whose true class is {one.true}."
+            + f"A row{whose}, held out on {split_name(run, one.split)}, whose truth is {true}."
             + (f" The model gave {one.predicted} a probability of {one.output:.2f}." if one.has_probabilities else "")
             + (" It is explained before smoothing." if one.before_smoothing else "")
             + f"{quality} Lines span the seeds.{among(len(shown), len(own), 'features')}{caveat(run, one.split)}",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stressbench.arrays import Mask, Vector
-from stressbench.components.metrics import RocAuc
+from stressbench.components.metrics.classes import RocAuc
 from stressbench.report.figures.canvas import MOST_SERIES, Grid, Legend, NamedRows, Plot, keys_for
 from stressbench.report.figures.style import BLUE, GREY, RED, Chart
 from stressbench.report.marks import among, caveat, split_name
@@ -167,13 +167,16 @@ def recording_charts(run: Run) -> Iterator[Chart]:
         )
 
 
+def time_unit(seconds: float) -> tuple[str, int]:
+    """The name and the length of a unit that suits so long a time."""
+    return next((pair for pair in [("days", 86400), ("h", 3600), ("min", 60)] if seconds > 4 * pair[1]), ("s", 1))
+
+
 def _recording(seconds: Vector, answers: Answers, classes: Sequence[object]) -> NamedRows:
     since = seconds - seconds.min()
-    unit, length = next(
-        pair for pair in [("days", 86400), ("h", 3600), ("min", 60), ("s", 0)] if since.max() > 4 * pair[1]
-    )
+    unit, length = time_unit(since.max())
     # Windows closer than a line's width are drawn once.
-    slots, slot = np.round(since / since.max() * TIME_SLOTS), since.max() / max(length, 1) / TIME_SLOTS
+    slots, slot = np.round(since / since.max() * TIME_SLOTS), since.max() / length / TIME_SLOTS
     keys = [
         Legend("true class", "#c5ccd6", "s"),
         Legend("predicted rightly", BLUE, "|"),

@@ -6,7 +6,7 @@ from stressbench.evaluation.records import EXPLANATIONS, IMPORTANCE
 from stressbench.report import run_tables as tables
 from stressbench.report.comparison_tables import comparison_table
 from stressbench.report.explanation_tables import explanation_tables
-from stressbench.report.figures import features, predictions, scores, training
+from stressbench.report.figures import features, predictions, ratings, scores, training
 from stressbench.report.figures.style import Chart
 from stressbench.report.sections import Answer, Chapter, Section, sections
 from stressbench.runs.run import Run
@@ -46,12 +46,25 @@ class PredictionsSection(Section):
     position = 20
 
     def applies(self, run: Run) -> bool:
-        return run.has_scores and bool(run.lead.ranking)
+        return run.has_scores and bool(run.lead.ranking) and bool(run.manifest.dataset.classes)
 
     def build(self, run: Run, first_screen: Answer) -> Chapter:
         makers = predictions.confusion_charts, predictions.roc_charts, predictions.calibration_charts
         charts = _drawn(run, *makers, predictions.recording_charts)
         return Chapter("Predictions", charts=charts, tables=[tables.per_class_table(run, predictions.examined(run))])
+
+
+@sections.register("ratings")
+class RatingsSection(Section):
+    """Predicted against true; Bland–Altman; some people's ratings over time."""
+
+    position = 25
+
+    def applies(self, run: Run) -> bool:
+        return run.has_scores and bool(run.lead.ranking) and run.manifest.target.is_ordered
+
+    def build(self, run: Run, first_screen: Answer) -> Chapter:
+        return Chapter("Predicted and true values", charts=_drawn(run, ratings.agreement_charts, ratings.diary_charts))
 
 
 @sections.register("training")

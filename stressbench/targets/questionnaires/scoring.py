@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from stressbench.errors import UserError, under, unknown
 from stressbench.settings import Cell, Name, OneOrMore, Settings, reject
@@ -27,6 +27,8 @@ class Questionnaire(Settings):
     """The columns of all its items, or of this scale's, in its order. A pattern's go by the numbers in their names."""
     at_least: PositiveInt | str | None = None
     """A band or a score, from which the label is `yes`. By default, the bands are the classes."""
+    as_: Literal["classes", "ordinal", "continuous"] = Field(default="classes", alias="as")
+    """`continuous` predicts the score itself, and `ordinal` its bands with their order."""
     coded_from: Literal[0, 1] | None = None
     """The number of the lowest answer. By default, the answers show it."""
     reverse: list[PositiveInt] | None = None
@@ -69,9 +71,16 @@ class Questionnaire(Settings):
         name = f"{self.type} {self.scale}" + ("" if self.at_least is None else f" at least {self.at_least}")
         while name in table.frame:
             name += " (scored)"
-        frame = table.frame.assign(**{name: self._classes(score, table.frame.index)})
+        label = score if self.as_ == "continuous" else self._classes(score, table.frame.index)
+        order = self.key.bands if self.threshold is None else ("no", "yes")
         return replace(
-            table, frame=frame, target=name, left_out=left_out, decoders=dict.fromkeys(worded, WordedAnswers(self.type))
+            table,
+            frame=table.frame.assign(**{name: label}),
+            target=name,
+            kind=self.as_,
+            order=tuple(order),
+            left_out=left_out,
+            decoders=dict.fromkeys(worded, WordedAnswers(self.type)),
         )
 
     def _classes(self, score: np.ndarray, index: pd.Index) -> pd.Series:
@@ -98,6 +107,8 @@ class Questionnaire(Settings):
     @model_validator(mode="after")
     def _check_against_the_key(self) -> Self:
         key = self.key
+        if self.at_least is not None and self.as_ != "classes":
+            reject(f"`as: {self.as_}` needs no threshold. Remove one of them.", "at_least")
         if self.scale not in key.scales:
             reject(unknown("scale", self.scale, key.scales), "scale")
         if isinstance(self.at_least, str) and _band(self.at_least) not in key.bands[1:]:

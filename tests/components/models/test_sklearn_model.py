@@ -126,7 +126,10 @@ def test_settings_that_cannot_work_are_refused(cohort, model, message):
 
 @pytest.mark.parametrize("name", [name for name, found in models.all().items() if issubclass(found, ScikitLearnModel)])
 def test_wrapped_estimator_keeps_scikit_learns_defaults(name, cohort):
-    built = models.parse(name).build(workspace_of(cohort, name))
+    if name == "elastic_net":
+        cohort["label"] = cohort["a"]
+    target = {"type": "continuous" if name == "elastic_net" else "classes", "column": "label"}
+    built = models.parse(name).build(workspace_of(cohort, name, target=target))
     ours, theirs = built.get_params(deep=False), type(built)().get_params(deep=False)
     fields = models.parse(name).parameters().keys() & theirs.keys() - {"random_state"}
     assert fields

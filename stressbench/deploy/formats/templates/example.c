@@ -30,13 +30,22 @@ int main(void)
     double inputs[{{ NAME }}_INPUTS];
     for (long row = 1; fgets(line, sizeof line, stdin); row++) {
         int is_whole = strchr(line, '\n') || feof(stdin);
+{% if card.classes %}
         int found = is_whole && read_inputs(line, inputs) ? {{ name }}_predict(inputs, NULL) : -1;
         if (found < 0) {
+{% else %}
+        double found = is_whole && read_inputs(line, inputs) ? {{ name }}_predict(inputs) : NAN;
+        if (isnan(found)) {
+{% endif %}
             fprintf(stderr, "Line %ld must hold these numbers, with commas between them:\n", row);
             for (int i = 0; i < {{ NAME }}_INPUTS; i++) fprintf(stderr, "  %s\n", {{ name }}_input_names[i]);
             return 2;
         }
+{% if card.classes %}
         puts({{ name }}_class_names[found]);
+{% else %}
+        printf("%.10g\n", found);
+{% endif %}
     }
     return 0;
 }

@@ -10,7 +10,7 @@
 #error "Missing values are NAN, so compile this file without -ffast-math."
 #endif
 
-enum { FEATURES = {{ card.features | length }}, CLASSES = {{ card.classes | length }} };
+enum { FEATURES = {{ card.features | length }}, CLASSES = {{ card.classes | length or 1 }} };{{ " /* The one class is the number. */" if not card.classes else "" }}
 
 const char *const {{ name }}_input_names[{{ NAME }}_INPUTS] = {
 {% for input in card.inputs %}
@@ -18,12 +18,14 @@ const char *const {{ name }}_input_names[{{ NAME }}_INPUTS] = {
 {% endfor %}
 };
 
+{% if card.classes %}
 const char *const {{ name }}_class_names[{{ NAME }}_CLASSES] = {
 {% for label in card.classes %}
     {{ label | text }},
 {% endfor %}
 };
 
+{% endif %}
 /* How each feature is made from an input. A category of -1 is none. */
 static const struct step {
     int32_t input, category;
@@ -36,6 +38,7 @@ static const struct step {
     { {{- feature.input }}, {{ -1 if feature.category is none else feature.category }}, {{ steps.fills[loop.index0] | double }}, {{ feature.centre | double }}, {{ feature.scale | double }}{{ ", " ~ steps.sentinels[loop.index0] | doubles if sentinels }}},
 {% endfor %}
 };
+{% if card.classes %}
 
 static int likeliest(const double *shares)
 {
@@ -44,6 +47,7 @@ static int likeliest(const double *shares)
         if (shares[c] > shares[best]) best = c;
     return best;
 }
+{% endif %}
 {% if "bayes" in kinds or "linear" in kinds %}
 
 static void softmax(double *scores)
@@ -61,7 +65,11 @@ static void part{{ loop.index0 }}(const double *features, double *shares)
 }
 {% endfor %}
 
+{% if card.classes %}
 int {{ name }}_predict(const double inputs[{{ NAME }}_INPUTS], double *shares)
+{% else %}
+double {{ name }}_predict(const double inputs[{{ NAME }}_INPUTS])
+{% endif %}
 {
     double features[FEATURES], own_shares[CLASSES];
     for (int f = 0; f < FEATURES; f++) {
@@ -74,11 +82,16 @@ int {{ name }}_predict(const double inputs[{{ NAME }}_INPUTS], double *shares)
         if (!isfinite(value)) value = step->fill;
         if (step->category >= 0) value = value == step->category;
 {% if card.needs_every_input %}
-        if (isnan(value)) return -1;
+        if (isnan(value)) return {{ "-1" if card.classes else "NAN" }};
 {% endif %}
         features[f] = (value - step->centre) / step->scale;
     }
+{% if card.classes %}
     if (!shares) shares = own_shares;
     part{{ parts | length - 1 }}(features, shares);
     return likeliest(shares);
+{% else %}
+    part{{ parts | length - 1 }}(features, own_shares);
+    return own_shares[0];
+{% endif %}
 }

@@ -80,3 +80,26 @@
 {% endfor %}
     for (int c = 0; c < CLASSES; c++) shares[c] /= {{ total | double }};
 {% endmacro %}
+
+{% macro dot(weights) %}
+    static const double weights[FEATURES] = {{ weights | doubles }};
+    double score = 0;
+    for (int f = 0; f < FEATURES; f++) score += weights[f] * features[f];
+{%- endmacro %}
+
+{% macro line(offset, weights) %}
+    /* A linear regression. */
+{{ dot(weights) }}
+    shares[0] = score + {{ offset | double }};
+{% endmacro %}
+
+{% macro ordinal(weights, thresholds) %}
+    /* Proportional odds: the chance of each class or a lower one, less that of a lower one. */
+    static const double thresholds[CLASSES - 1] = {{ thresholds | doubles }};
+{{ dot(weights) }}
+    double below = 0;
+    for (int c = 0; c < CLASSES; c++) {
+        shares[c] = (c + 1 < CLASSES ? 1 / (1 + exp(score - thresholds[c])) : 1) - below;
+        below += shares[c];
+    }
+{% endmacro %}

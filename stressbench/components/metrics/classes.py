@@ -1,81 +1,14 @@
-"""Metrics. Whether one is defined on a set of rows depends on their true labels alone; if not, it is NaN."""
+"""Metrics of classes."""
 
-import math
-from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 
 from stressbench.arrays import Mask, Vector
-from stressbench.registry import Component, Registry
+from stressbench.components.metrics import WHOLE, CountMetric, Metric, class_margins, metrics, share_below
 from stressbench.targets.answers import Answers, Counts
-from stressbench.targets.target import Target
-
-__all__ = ["Answers", "CountMetric", "Metric", "metrics"]
-
-WHOLE = (slice(None),)
-
-
-class Metric(Component):
-    #: Where a plug-in leaves this unset, it is found by scoring right and wrong answers.
-    higher_is_better: ClassVar[bool | None] = None
-    #: The lowest and the highest possible score.
-    bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
-    #: Whether it is undefined without a `positive` class, and whether it changes with one.
-    needs_positive: ClassVar[bool] = False
-    uses_positive: ClassVar[bool] = False
-    #: Whether it is the share of rows that are right, so that McNemar's test applies.
-    counts_correct_rows: ClassVar[bool] = False
-    #: Whether `score` heeds `answers.weights`. If not, it is given rows that are repeated in proportion.
-    takes_weights: ClassVar[bool] = False
-
-    @abstractmethod
-    def score(self, answers: Answers) -> float: ...
-
-    def weighted_score(self, answers: Answers) -> float:
-        if answers.weights is None or self.takes_weights:
-            return self.score(answers)
-        times = np.diff(np.round(np.cumsum(answers.weights / answers.weights.min())), prepend=0).astype(int)
-        return self.score(replace(answers, weights=None).take(np.repeat(np.arange(len(times)), times)))
-
-    def by_chance(self, answers: Answers, parts: Sequence[slice] = WHOLE) -> float:
-        """The score of the same answers, had they nothing to do with the truth within each of these parts."""
-        rng, rows = np.random.default_rng(0), np.arange(len(answers.true))
-        shuffled = answers.take(np.concatenate([rng.permutation(rows[part]) for part in parts]))
-        return self.weighted_score(replace(shuffled, true=answers.true, weights=answers.weights))
-
-    def observations(self, answers: Answers) -> float:
-        """How many coin tosses a score on these independent rows is as sure as."""
-        return len(answers.true)
-
-    def sign(self, target: Target) -> int:
-        """Multiplied by this, a better score is a higher one."""
-        if self.higher_is_better is not None:
-            return 1 if self.higher_is_better else -1
-        right, wrong = map(self.score, target.right_and_wrong())
-        return -1 if right < wrong else 1
-
-
-metrics: Registry[Metric] = Registry("metric", __name__)
-
-
-class CountMetric(Metric):
-    """A metric of the confusion matrix alone, so that many matrices can be scored at once."""
-
-    takes_weights = True
-
-    @abstractmethod
-    def of_counts(self, counts: Counts, positive: int | None) -> np.ndarray: ...
-
-    def score(self, answers: Answers) -> float:
-        return float(self.of_counts(answers.counts, answers.positive))
-
-    def by_chance(self, answers: Answers, parts: Sequence[slice] = WHOLE) -> float:
-        margins = (_margins(answers.take(part).counts) for part in parts)
-        counts = np.sum([np.outer(true, predicted) / true.sum() for _, true, predicted in margins], axis=0)
-        return float(self.of_counts(counts, answers.positive))
+from stressbench.targets.target import WITH_CLASSES
 
 
 class ShareMetric(CountMetric):
@@ -85,11 +18,6 @@ class ShareMetric(CountMetric):
 
 def _ratio(part: np.ndarray, whole: np.ndarray, otherwise: float) -> np.ndarray:
     return np.divide(part, whole, out=np.full(np.shape(part), otherwise), where=whole > 0)
-
-
-def _margins(counts: Counts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each class: its correct rows, its true rows and its predicted rows."""
-    return np.diagonal(counts, axis1=-2, axis2=-1), counts.sum(axis=-1), counts.sum(axis=-2)
 
 
 def _rows_if_even(answers: Answers) -> float:
@@ -102,10 +30,10 @@ def _rows_if_even(answers: Answers) -> float:
 class Accuracy(ShareMetric):
     """The share of rows labelled correctly."""
 
-    counts_correct_rows = True
+    counts_correct_rows = is_row_mean = True
 
     def of_counts(self, counts: Counts, positive: int | None) -> np.ndarray:
-        correct, true, _ = _margins(counts)
+        correct, true, _ = class_margins(counts)
         return _ratio(correct.sum(axis=-1), true.sum(axis=-1), np.nan)
 
 
@@ -116,7 +44,7 @@ class Mcc(ShareMetric):
     bounds = (-1.0, 1.0)
 
     def of_counts(self, counts: Counts, positive: int | None) -> np.ndarray:
-        correct, true, predicted = _margins(counts)
+        correct, true, predicted = class_margins(counts)
         total = true.sum(axis=-1)
         covariance = correct.sum(axis=-1) * total - (true * predicted).sum(axis=-1)
         # In this form, weighted counts give exactly 0 for a single class.
@@ -131,7 +59,7 @@ class Mcc(ShareMetric):
 
 def class_scores(counts: Counts, quantity: str) -> np.ndarray:
     """Each class's precision, recall or f1; NaN for a class that has no true row."""
-    correct, true, predicted = _margins(counts)
+    correct, true, predicted = class_margins(counts)
     whole = {"precision": predicted, "recall": true, "f1": (true + predicted) / 2}[quantity]
     return np.where(true > 0, _ratio(correct, whole, 0.0), np.nan)
 
@@ -247,7 +175,7 @@ class Specificity(ShareMetric):
     needs_positive = True
 
     def of_counts(self, counts: Counts, positive: int | None) -> np.ndarray:
-        correct, true, predicted = _margins(counts)
+        correct, true, predicted = class_margins(counts)
         negatives = true.sum(axis=-1) - true[..., positive]
         return 1 - _ratio((predicted - correct)[..., positive], negatives, np.nan)
 
@@ -261,6 +189,7 @@ class RocAuc(Metric):
 
     higher_is_better = True
     bounds = (0.0, 1.0)
+    targets = WITH_CLASSES
     uses_positive = True
     takes_weights = True
 
@@ -285,8 +214,17 @@ def _area(is_positive: Mask, scores: Vector, weights: Vector) -> float:
     return float(np.clip(np.average(beaten[is_positive], weights=weights[is_positive]), 0, 1))
 
 
-def share_below(scores: Vector, weights: Vector) -> Vector:
-    """For each score, the share of all the weight that lies below it, with ties counting half."""
-    places = np.unique(scores, return_inverse=True)[1]
-    tied = np.bincount(places, weights)
-    return ((tied.cumsum() - tied / 2) / tied.sum())[places]
+@metrics.register("qwk")
+class QuadraticKappa(ShareMetric):
+    """Cohen's kappa with quadratic weights: agreement beyond chance, where a miss by two classes counts four times."""
+
+    bounds = (-1.0, 1.0)
+    targets = frozenset({"ordinal"})
+
+    def of_counts(self, counts: Counts, positive: int | None) -> np.ndarray:
+        _, true, predicted = class_margins(counts)
+        places = np.arange(counts.shape[-1])
+        costs = (places[:, None] - places) ** 2
+        by_chance = ((true @ costs) * predicted).sum(axis=-1)
+        kappa = 1 - _ratio((counts * costs).sum(axis=(-2, -1)) * true.sum(axis=-1), by_chance, 1.0)
+        return np.where(np.count_nonzero(true, axis=-1) > 1, kappa, np.nan)

@@ -1,0 +1,14 @@
+"""A target again from what a run or a model card saved of it."""
+
+from collections.abc import Sequence
+
+from stressbench.settings import Cell
+from stressbench.targets.classes import Classes, Ordinal
+from stressbench.targets.continuous import Continuous
+from stressbench.targets.target import Kind, Target
+
+
+def saved_target(kind: Kind, name: str, classes: Sequence[Cell], positive: Cell | None, spread: float) -> Target:
+    if kind == "continuous":
+        return Continuous(name, spread=spread)
+    return (Ordinal if kind == "ordinal" else Classes).named(name, classes, positive)
