@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pyarrow import parquet
 
 import stressbench
 from benchmarks.measure import PEERS, Ratio, Timing, call, command, median_of, python
@@ -14,7 +15,6 @@ from stressbench.signals.swell_features import NAMES, WINDOW
 from tests.oracles.swell import plain_features
 
 PLAIN_WINDOWS = 1000
-SCORE = "LF_HF"  # a feature that stands in for a rating
 GRID = {"n_neighbors": [1, 3, 5, 7, 9, 11, 15, 21], "weights": ["uniform", "distance"]}
 
 
@@ -32,17 +32,27 @@ def ratios(scratch: Path) -> Iterator[Ratio]:
     assert abs(accuracy - float(theirs.result.split()[1])) < 0.002
     yield Ratio("SWELL k-NN search, 16 candidates", "GridSearchCV(n_jobs=2)", theirs, ours, 8)
 
-    theirs = python(PEERS / "knn_grid.py", table, SCORE)
-    config = write_knn_config(table, target={"type": "continuous", "column": SCORE}, drop=["condition"])
-    ours = median_of(3, lambda: command("run", config, "--no-report", "--fresh", "--out", scratch / "regression"))
-    error = stressbench.load(scratch / "regression").summary["mean"].iloc[0]
-    assert abs(error / float(theirs.result.split()[1]) - 1) < 0.1
-    yield Ratio("The same search as a regression", "GridSearchCV(n_jobs=2)", theirs, ours, 8)
+    yield regression("The same search, for one of its features as a number", table, "LF_HF")
+    values = np.random.default_rng(0).normal(size=(400_000, 5))
+    rows = pd.DataFrame(values[:, :4]).add_prefix("x").assign(score=values[:, :3].sum(axis=1) + values[:, 4])
+    rows.to_parquet(simulated := scratch / "scores.parquet")
+    yield regression("k-NN regression, 16 candidates, 400,000 simulated rows", simulated, "score")
 
 
-def write_knn_config(table: Path, **keys: object) -> Path:
+def regression(job: str, table: Path, column: str) -> Ratio:
+    theirs, out = python(PEERS / "knn_grid.py", table, column), table.with_suffix("")
+    config = write_knn_config(table, {"type": "continuous", "column": column})
+    ours = median_of(3, lambda: command("run", config, "--no-report", "--fresh", "--out", out))
+    assert abs(stressbench.load(out).summary["mean"].iloc[0] / float(theirs.result.split()[1]) - 1) < 0.1
+    return Ratio(job, "GridSearchCV(n_jobs=2)", theirs, ours, 8)
+
+
+def write_knn_config(table: Path, target: object = "condition") -> Path:
+    columns = parquet.read_schema(table).names
+    roles = {role: role for role in ("subject", "time") if role in columns}
+    drop = ["condition"] if target != "condition" and "condition" in columns else []
     config = {
-        "dataset": {"path": str(table), "target": "condition", "subject": "subject", "time": "time", **keys},
+        "dataset": {"path": str(table), "target": target, "drop": drop, **roles},
         "selector": {"type": "anova", "k": 3},
         "models": {"knn": {"type": "knn", "search": GRID}},
         "splits": {"paper": {"type": "holdout", "test_size": 0.2, "by": "row"}},

@@ -10,9 +10,12 @@ from tests.cohorts import dataset_of
 THREE_CLASSES = ("amused", "calm", "stress")
 
 
-def workspace_of(frame, model, *peers, split="loso"):
+def workspace_of(frame, model, *peers, split="loso", **keys):
     """The first fold, prepared for `model`. The seed and the matrices are what plain scikit-learn needs to match it."""
-    dataset, parsed = dataset_of(frame, positive="stress"), [models.parse(written) for written in (model, *peers)]
+    dataset, parsed = (
+        dataset_of(frame, **keys or {"positive": "stress"}),
+        [models.parse(written) for written in (model, *peers)],
+    )
     parsed[0].check(dataset)
     return FoldWorkspace(FoldContext(dataset, splits.parse(split).make(dataset, 0)[0], 0, parsed), parsed[0])
 

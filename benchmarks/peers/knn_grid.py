@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 table = pd.read_parquet(sys.argv[1])
 score = sys.argv[2:]
-features = table.drop(columns=["subject", "time", "condition", *score]).to_numpy()
+features = table.drop(columns=["subject", "time", "condition", *score], errors="ignore").to_numpy()
 labels = table[score[0]].to_numpy() if score else pd.factorize(table["condition"], sort=True)[0]
 train, test, train_labels, test_labels = train_test_split(
     features, labels, test_size=0.2, stratify=None if score else labels, random_state=0

@@ -17,6 +17,7 @@ from stressbench.arrays import Labels, Matrix, Rows
 TIE_TOLERANCE = 1e-12
 SHARE_DECIMALS = 14
 BLOCK_CELLS = 2**17
+FEWEST_TO_SORT = 2000
 
 
 class Voting(NamedTuple):
@@ -33,17 +34,16 @@ class NeighbourIndex:
 
             self._index = NearestNeighbors(algorithm="brute", p=norm).fit(self.features)
         else:
-            from scipy.spatial import cKDTree
-
-            # Compact nodes gain nothing on real rows, and slow down queries far from the data, such as LIME's.
-            self._index = cKDTree(self.features, balanced_tree=False, compact_nodes=False)
+            self._index = _tree(self.features)
 
     def poll(self, queries: Matrix, votes: Collection[Voting], threads: int = 1) -> dict[Voting, Matrix]:
         """Each query's class shares, or its one number, under each way of voting."""
         # Neighbours come back sorted by distance, so one query at the largest k serves every smaller one.
         depth = max(vote.neighbours for vote in votes)
         shares = {vote: np.empty((len(queries), self.n_classes or 1)) for vote in votes}
-        for block in _blocks(len(queries), depth):
+        # Queries that lie close together walk the same branches, which halves the time on a large table.
+        order = np.arange(len(queries)) if self.brute or len(queries) < FEWEST_TO_SORT else _tree(queries).indices
+        for block in (order[part] for part in _blocks(len(queries), depth)):
             distances, ballots = self._ballots(queries[block], depth, threads)
             with np.errstate(divide="ignore"):
                 # As in scikit-learn, neighbours at distance zero take all the weight.
@@ -103,6 +103,13 @@ class NeighbourIndex:
         distances = np.array([np.linalg.norm(self.features[row] - queries, self.norm, axis=1) for row in rows.T]).T
         order = np.argsort(distances, axis=1, kind="stable")
         return np.take_along_axis(distances, order, axis=1), np.take_along_axis(rows, order, axis=1)
+
+
+def _tree(points: Matrix) -> Any:
+    from scipy.spatial import cKDTree
+
+    # Compact nodes gain nothing on real rows, and slow down queries far from the data, such as LIME's.
+    return cKDTree(points, leafsize=32, balanced_tree=False, compact_nodes=False)
 
 
 def _ties(distances: Matrix) -> np.ndarray:

@@ -87,7 +87,7 @@ class ScoredSplit:
         }
 
     def _score(self, model: str) -> Score:
-        by_fold = self._by_fold[model]
+        by_fold, held_out = self._by_fold[model], self.results.held_out[model, self.split]
         defined = by_fold[~np.isnan(by_fold)]
         estimate = self.estimate(model)
         low, high = self.uncertainty.interval(estimate, self.metric, self.sign)
@@ -99,13 +99,15 @@ class ScoredSplit:
             std=float(defined.std(ddof=1)) if len(defined) > 1 else np.nan,
             ci_low=float(low),
             ci_high=float(high),
-            pooled=float(self.metric.score(self.results.held_out[model, self.split].answers)),
+            pooled=float(by_fold[0] if len(by_fold) == 1 else self.metric.score(held_out.answers)),
             n_folds=len(defined),
             leaky=self.leaky,
             n_undefined=len(by_fold) - len(defined),
             max=float(defined.max()) if len(defined) else np.nan,
             is_pooled=self.uncertainty.is_pooled,
-            by_person=self.estimate(model, self.people).mean,
+            by_person=estimate.mean
+            if self.people.weights is None
+            else self.people.mean(self.people.by_fold(held_out, self.metric)),
         )
 
 

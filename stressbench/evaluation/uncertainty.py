@@ -122,14 +122,17 @@ class Uncertainty:
         answers = self._weighted(held_out)
         return np.array([metric.weighted_score(answers.take(fold)) for fold in self.folds])
 
+    def mean(self, by_fold: Vector) -> float:
+        defined = ~np.isnan(by_fold)
+        return float(np.average(by_fold[defined], weights=self._shares[defined])) if defined.any() else np.nan
+
     def score(self, held_out: HeldOut, metric: Metric, by_fold: Vector | None = None) -> Estimate:
         if by_fold is None or self.is_pooled or self.weights is not None:
             by_fold = self.by_fold(held_out, metric)
         defined, answers = ~np.isnan(by_fold), self._weighted(held_out)
         if not defined.any():
             return Estimate(np.nan, by_fold, np.empty(0), None)
-        shares = np.array([1.0 if self.weights is None else self.weights[fold].sum() for fold in self.folds])[defined]
-        mean = float(np.average(by_fold[defined], weights=shares))
+        mean, shares = self.mean(by_fold), self._shares[defined]
         chance, parts = metric.by_chance(answers), self.pooled_folds or self.folds
         # A mean over folds compares the classes within each fold, unless it only counts rows.
         can_tip = len(parts) > 1 and self.tests_new_units and (self.is_pooled or metric.counts_correct_rows)
@@ -222,6 +225,11 @@ class Uncertainty:
         if count < 2:
             return np.full(count, np.nan)
         return metric.without_each(answers, groups, count)
+
+    @cached_property
+    def _shares(self) -> Vector:
+        """How much each fold counts."""
+        return np.array([1.0 if self.weights is None else self.weights[fold].sum() for fold in self.folds])
 
     @cached_property
     def _observations(self) -> Rows:

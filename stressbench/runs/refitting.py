@@ -92,10 +92,10 @@ def _plan_on_the_same_data(run: Run, config: Config) -> Plan:
         dataset.fingerprint,
         dataset.window and replace(dataset, window=int(dataset.window)).fingerprint,
     ):
-        if run.manifest.format == 1 and source.pipelines():
+        if run.manifest.format == 1:
             raise UserError(
-                f"the features are no longer those of the run in {run.folder}: the data have changed, or it used HRV "
-                "band powers, which stressbench has since corrected. Run the config again."
+                f"the data have changed since the run in {run.folder}, or it used HRV band powers or a "
+                "questionnaire's bands, which stressbench has since corrected. Run the config again."
             )
         raise UserError(
             f"the data have changed since the run in {run.folder}, so its models cannot be fitted again. "

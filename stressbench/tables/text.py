@@ -74,6 +74,8 @@ def _refuse_mixed(content: bytes, path: Path) -> None:
 
 
 def _detect(content: bytes) -> str | None:
+    if content.isascii() and b"\0" not in content:
+        return "utf-8"  # most files, for which loading chardet would take longer than reading them
     import chardet
 
     return chardet.detect(

@@ -6,11 +6,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn import metrics as plain
 
 from stressbench.arrays import Labels, Matrix
 from stressbench.settings import Cell
 from stressbench.tables.coded import Coded
+from stressbench.tables.names import plain
 from stressbench.tables.numbers import is_number
 from stressbench.targets.answers import Answers, Prediction
 from stressbench.targets.target import Kind, Target

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from pandas.api import types
 
 from stressbench.arrays import Labels, Vector
 from stressbench.errors import UserError, as_yaml, listed, under
@@ -46,7 +47,9 @@ def merge_classes(table: RawTable, classes: Mapping[str, Sequence[Cell]]) -> Raw
 
 
 def drop_unlabelled(table: RawTable) -> RawTable:
-    codes, words = cells.spellings(table.frame[table.target])
+    if types.is_numeric_dtype(column := table.frame[table.target]):
+        return table.keep(column.notna().to_numpy(), "that have no label")
+    codes, words = cells.spellings(column)
     missing = cells.MISSING_AMONG_NUMBERS if table.kind == "continuous" else cells.MISSING_MARKERS
     markers = missing - {marker for marker, opposite in _OPPOSITES.items() if opposite in words}
     is_missing = np.array([word in markers for word in words])[codes]

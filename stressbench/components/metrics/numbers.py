@@ -2,8 +2,8 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class MomentMetric(Metric):
 
     targets = ORDERED
     takes_weights = True
+    needs_variances: ClassVar[bool] = True
 
     @abstractmethod
     def of_moments(self, moments: Moments) -> np.ndarray: ...
@@ -43,21 +44,27 @@ class MomentMetric(Metric):
         return np.ones(len(answers.true)) if answers.weights is None else answers.weights
 
     def score(self, answers: Answers) -> float:
-        return float(self._of_sums(np.array([own.sum() for own in self._terms(answers)])))
+        weights = self.row_weights(answers)
+        return float(self._of_sums(np.array([weights.sum(), *(weights @ own for own in self._terms(answers))])))
 
     def without_each(self, answers: Answers, groups: Labels, count: int) -> Vector:
-        sums = np.array([np.bincount(groups, own, count) for own in self._terms(answers)])
+        weights = self.row_weights(answers)
+        sums = np.array([np.bincount(groups, own * weights, count) for own in (np.ones(1), *self._terms(answers))])
         return self._of_sums(sums.sum(axis=1, keepdims=True) - sums)
 
-    def _terms(self, answers: Answers) -> list[Vector]:
-        (x, y), weights = self.pairs(answers), self.row_weights(answers)
-        # Shifting each by one of its own values keeps the digits, and leaves a constant exactly zero.
-        error, x, y = y - x, x - x[0], y - y[0]
-        return [weights, *(weights * own for own in (np.abs(error), error**2, error, x, y, x * x, y * y, x * y))]
+    def _terms(self, answers: Answers) -> Iterator[Vector]:
+        x, y = self.pairs(answers)
+        error = y - x
+        yield from (np.abs(error), error * error, error)
+        if self.needs_variances:
+            # Shifting each by one of its own values keeps the digits, and leaves a constant exactly zero.
+            x, y = x - x[0], y - y[0]
+            yield from (x, y, x * x, y * y, x * y)
 
     def _of_sums(self, sums: np.ndarray) -> np.ndarray:
         with np.errstate(divide="ignore", invalid="ignore"):
-            absolute, squared, bias, x, y, xx, yy, xy = sums[1:] / np.where(sums[0] > 1e-9, sums[0], np.nan)
+            absolute, squared, bias, *rest = sums[1:] / np.where(sums[0] > 1e-9, sums[0], np.nan)
+            x, y, xx, yy, xy = rest or [np.nan] * 5
             x_variance = np.where(xx - x * x > FLAT * xx, xx - x * x, np.nan)
             y_variance = np.where(yy - y * y > FLAT * yy, yy - y * y, 0.0)
             return self.of_moments(Moments(absolute, squared, bias, x_variance, y_variance, xy - x * y))
@@ -66,6 +73,7 @@ class MomentMetric(Metric):
 class Error(MomentMetric):
     higher_is_better = False
     bounds = (0.0, math.inf)
+    needs_variances = False
 
 
 @metrics.register("mae")

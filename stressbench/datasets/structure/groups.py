@@ -38,6 +38,7 @@ CLEAR = 0.1
 SITE_LEVEL = 0.01
 MOST_ON_A_SCALE = 2
 MOST_SITES = 12
+FEWEST_REPEATS = 1 / 3  # the share of a column's values that must stand in several rows
 MOST_CHANGES = 1.5  # values for each recording
 _SEPARATOR = re.compile(r"([\W_])")
 
@@ -75,9 +76,11 @@ class Sample:
         """None where the column's values seldom repeat."""
         written = written.iloc[self.rows]
         is_number = types.is_numeric_dtype(written)
+        if is_number and written.nunique() > (1 - FEWEST_REPEATS / (1 + FEWEST_REPEATS)) * written.count():
+            return None
         codes = pd.factorize(written, sort=True)[0] if is_number else cells.as_coded(written).codes
         sizes = np.bincount(codes[codes >= 0])
-        if len(sizes) < 2 or np.mean(sizes > 1) < 1 / 3:
+        if len(sizes) < 2 or np.mean(sizes > 1) < FEWEST_REPEATS:
             return None
         return Grouping(
             self,

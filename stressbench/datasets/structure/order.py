@@ -55,8 +55,8 @@ class Steps:
     @property
     def are_even(self) -> bool:
         """As a counter's are, and no measurement's."""
-        sizes = pd.Series(self.all[self.all != 0]).round(9).value_counts()
-        return len(self.all) >= FEWEST_STEPS and bool(sizes.max() >= EVEN_SHARE * len(self.all))
+        usual = np.median(self.all) if len(self.all) >= FEWEST_STEPS else 0
+        return bool(usual and np.mean(np.abs(self.all - usual) < 1e-6 * abs(usual)) >= EVEN_SHARE)
 
     @property
     def are_mostly_none(self) -> bool:
@@ -75,7 +75,7 @@ def steady_direction(column: Column, people: Labels) -> int:
 
 def counts_within_people(column: Column, people: Labels) -> bool:
     """Whether each person's values are evenly spaced once sorted, as a clock's are in a shuffled file."""
-    own = np.sort(column.values[people == people[0]])
+    own = np.sort(column.values[people == people[0]])[:PROBED_STEPS]
     if column.categories is not None or not Steps(own, np.zeros(len(own), dtype=np.intp)).are_even:
         return False
     order = np.lexsort([column.values, people])
@@ -122,6 +122,13 @@ def order_of_people(dataset: Dataset) -> list[Column]:
     means = group_means(normal_scores(columns, np.arange(len(dataset))), places)
     drifts = drift_goes_on(means, np.zeros(len(means), dtype=np.intp), dataset.strata[firsts])
     return [Column("the order of the subjects", places.astype(float))] if drifts else []
+
+
+def follow_on_in_time(dataset: Dataset) -> bool:
+    """Whether each subject's neighbouring rows are alike. Only a split by row needs to know."""
+    assert dataset.time is not None
+    rows = np.lexsort([dataset.time, dataset.series])[:PROBED_STEPS]
+    return len(rows) >= FEWEST_ROWS and follow_on(*_residuals(dataset, rows, may_be_sorted=False))
 
 
 def _ordered(dataset: Dataset, name: str, order: Rows, reach: int) -> Dataset:

@@ -8,6 +8,7 @@ import pandas as pd
 from stressbench.arrays import Vector
 from stressbench.components.splits.folds import Fold
 from stressbench.datasets.dataset import Dataset
+from stressbench.datasets.structure.order import follow_on_in_time
 from stressbench.engine.plan import Plan
 from stressbench.evaluation.checks import Check, checks, inferred_overlap
 from stressbench.evaluation.checks.folds import how_to_separate, sides
@@ -38,7 +39,7 @@ class WindowOverlap(Check):
                 # One clock for all, on which recordings lie more than a window apart.
                 clock = dataset.time + dataset.series * (np.ptp(dataset.time) + 2 * dataset.window)
                 evidence = _by_clock(clock, dataset.window, folds)
-            elif dataset.reach:
+            elif dataset.reach or (dataset.subjects and dataset.time is not None and follow_on_in_time(dataset)):
                 evidence = _by_order(dataset, folds)
             else:
                 evidence = None if dataset.independent_rows else _by_neighbours(dataset, folds)
@@ -62,7 +63,8 @@ def _by_clock(clock: Vector, window: float, folds: Sequence[Fold]) -> str | None
 
 
 def _by_order(dataset: Dataset, folds: Sequence[Fold]) -> str | None:
-    order = np.argsort(np.arange(len(dataset)) if dataset.timeline is None else dataset.timeline, kind="stable")
+    assert dataset.timeline is not None
+    order = np.lexsort([dataset.timeline, dataset.series])
     beside = tested = 0
     for fold in folds[:MOST_FOLDS]:
         is_trained, has_neighbour = np.ones(len(order), dtype=bool), np.zeros(len(order), dtype=bool)

@@ -44,7 +44,7 @@ def test_early_stopping_that_nobody_asked_for_is_off(cohort):
         (estimator("RidgeClassifier"), "not an import path"),
         (estimator("sklearn.__main__.Ridge"), "not an import path"),
         (estimator("pathlib.Path"), "not a scikit-learn classifier"),
-        (estimator("sklearn.linear_model.Ridge"), "not a scikit-learn classifier"),
+        (estimator("sklearn.linear_model.Ridge"), "Ridge needs continuous numbers"),
         (estimator("sklearn.datasets.make_blobs"), "not a scikit-learn classifier"),
         (estimator("not_installed.Classifier"), "cannot import not_installed"),
         (estimator("sklearn.svm.LinearSVM"), "Did you mean 'LinearSV"),
