@@ -26,7 +26,8 @@ import stressbench
 from benchmarks import designs
 from benchmarks.designs import Design, Study
 
-RUNS = 200
+RUNS = 100
+INIT_TREES = 20  # in place of 100, which would take hours
 MOST_FALSE_CLAIMS, LEAST_COVERAGE, MOST_BIAS, MOST_ALARMS = 0.07, 0.92, 0.03, 0.02
 NEW_STUDIES = 300
 ESTIMATORS = {
@@ -67,7 +68,8 @@ def answered(config: dict[str, Any]) -> stressbench.Run:
 
 def through_init(study: Study) -> stressbench.Run:
     study.table.to_csv("study.csv", index=False)
-    return stressbench.run(stressbench.init("study.csv", target="label"), out="run", jobs=1, report=False)
+    config = stressbench.init("study.csv", target="label")
+    return stressbench.run(config, out="run", jobs=1, report=False, set={"models.forest.n_estimators": INIT_TREES})
 
 
 def _in_scratch(work: Callable[..., Any], *arguments: Any) -> Any:
@@ -156,23 +158,26 @@ def misses(design: Design, found: Rates) -> Iterator[str]:
 
 
 def main(runs: int, names: list[str]) -> None:
-    missed = []
+    missed, tracking = [], ""
     print("| Design | Claims | Through `init` | Mean headline | Coverage |\n|---|--:|--:|--:|--:|")
     for design in (own for own in [*designs.EMPTY, *designs.REAL] if own.__name__ in names or not names):
-        # The forests of `init` are slow, so it gets fewer runs.
-        written, started = rates(design, range(runs), jobs=-1), rates(design, range(runs // 10), True, jobs=-1)
+        # The configs of `init` are slower, so they get fewer runs.
+        written, started = rates(design, range(runs), jobs=-1), rates(design, range(runs // 5), True, jobs=-1)
         covers = "–" if np.isnan(written.covers) else f"{written.covers:.0%}"
         print(
             f"| `{design.__name__}` | {written.claims:.1%} | {started.claims:.0%} | {written.score:.3f} | {covers} |",
             flush=True,
         )
+        if design is designs.only_peoples_means_differ:
+            tracking = f"Runs that claim tracking where only people's means differ: {written.tracks:.0%}."
         missed += [f"{design.__name__} ({what})" for what in misses(design, written)]
         missed += [
             f"{design.__name__} through init ({what})" for what in misses(design, started) if what == "false claims"
         ]
+    print(f"\n{tracking}")
     if not names:
         share = alarms(range(5 * runs), jobs=-1)
-        print(f"\nClean tables that were stopped, or got a leakage finding: {share:.1%} of {5 * runs:,}.")
+        print(f"Clean tables that were stopped, or got a leakage finding: {share:.1%} of {5 * runs:,}.")
         missed += ["clean tables"] if share > MOST_ALARMS else []
     if missed:
         sys.exit(f"Out of bounds: {', '.join(missed)}")

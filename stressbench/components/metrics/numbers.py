@@ -131,7 +131,7 @@ class Concordance(Correlation):
     """Lin's concordance correlation, which falls where predictions are shifted or scaled."""
 
     def of_moments(self, moments: Moments) -> np.ndarray:
-        return 2 * moments.covariance / (moments.x_variance + moments.y_variance + moments.bias**2)
+        return np.clip(2 * moments.covariance / (moments.x_variance + moments.y_variance + moments.bias**2), -1, 1)
 
 
 @metrics.register("within_r")
