@@ -426,6 +426,22 @@ def daily_ups_and_downs(rng: Generator) -> Study:
 
 
 @real(found=0.9)
+def ten_people_with_clear_levels(rng: Generator) -> Study:
+    level = rng.normal(size=10).repeat(14)
+    rows = pd.DataFrame(
+        {"x0": rng.normal(level, 0.2), "label": rng.normal(level, 0.2), "subject": np.arange(140) // 14}
+    )
+    return Study(rows, RATING, {"models": ["ridge"], "metrics": ["spearman"]})
+
+
+@real()
+def rmse_with_a_long_tail(rng: Generator) -> Study:
+    values = rng.normal(size=(80, 2))
+    rows = pd.DataFrame(values).add_prefix("x").assign(label=np.exp(0.5 * values[:, 0] + rng.normal(size=80)))
+    return Study(rows, RATING, {"models": ["ridge"], "metrics": ["rmse"]})
+
+
+@real(found=0.9)
 def skewed_scores(rng: Generator) -> Study:
     values = rng.normal(size=(100, 5))
     rows = pd.DataFrame(values).add_prefix("x").assign(label=np.exp(0.5 * values[:, 0] + rng.normal(0, 0.5, 100)))

@@ -29,7 +29,7 @@ from benchmarks.designs import Design, Study
 RUNS = 100
 INIT_TREES = 20  # in place of 100, which would take hours
 MOST_FALSE_CLAIMS, LEAST_COVERAGE, MOST_BIAS, MOST_ALARMS = 0.07, 0.92, 0.03, 0.02
-NEW_STUDIES = 300
+NEW_STUDIES = 200
 ESTIMATORS = {
     "logistic_regression": linear_model.LogisticRegression,
     "lda": discriminant_analysis.LinearDiscriminantAnalysis,
@@ -108,7 +108,7 @@ def true_score(design: Design, model: str, metric: str) -> float:
         )
         true.append(new["label"])
         said.append(fitted.predict(encoded[len(train) :]))
-    return float(np.mean([SCORERS[metric](*pair) for pair in zip(true, said, strict=True)]))
+    return float(SCORERS[metric](np.concatenate(true), np.concatenate(said)))
 
 
 def rates(design: Design, seeds: Iterable[int], uses_init: bool = False, jobs: int = 1) -> Rates:

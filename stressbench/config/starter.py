@@ -79,6 +79,9 @@ def starter_config(table: Path, written_path: str, given: dict[str, str]) -> str
         lines.append("  # subject: COLUMN  # needed if a person has several rows, or the scores will be too high")
     if sites := [own.name for own in dataset.likely_sites if own.name in {feature.name for feature in dataset.columns}]:
         lines.append(f"  # covariates: {as_yaml(sites)}  # models must beat these either way")
+    if len(dataset.classes) > 2:
+        ordinal = {"type": "ordinal", "column": dataset.target.name, "order": list(dataset.classes)}
+        lines.append(f"  # target: {as_yaml(ordinal)}  # for ratings or bands: put `order` from lowest to highest")
     if dataset.positive is None and len(dataset.classes) == 2:
         lines.append(f"  # positive: {as_yaml(dataset.classes[1])}  # the class for sensitivity and specificity")
     names = dataset.target.default_metrics(dataset.labels, dataset.has_repeats)

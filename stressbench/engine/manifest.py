@@ -44,6 +44,7 @@ class DatasetRecord(Record):
     notes: list[str]
     kind: Kind = "classes"
     spread: float = 1.0  # the standard deviation of a continuous target
+    order: list[Cell] = []  # of ordered classes, with any that have no row
     bands: list[Cell] = []  # its quarters, which `class_counts` then counts
     units: dict[str, str] = {}  # of the features that stressbench computed
     covariates: dict[str, str] = {}  # each one's column among the predictions
@@ -63,6 +64,7 @@ class DatasetRecord(Record):
             class_counts=np.bincount(dataset.strata).tolist(),
             kind=dataset.target.kind,
             spread=dataset.target.spread,
+            order=list(dataset.target.order),
             bands=[] if dataset.classes else dataset.target.strata_names(dataset.labels),
             positive=None if dataset.positive is None else dataset.classes[dataset.positive],
             subjects=list(dataset.subjects.names) if dataset.subjects else None,
@@ -169,7 +171,7 @@ class Manifest(Record):
             },
             splits={
                 label: SplitRecord(
-                    title=variant.component.title,
+                    title="" if variant.component.covariate else variant.component.title,
                     folds_are_samples=variant.component.folds_are_samples,
                     type=variant.component.type,
                     origin=variant.origin,
@@ -191,7 +193,7 @@ class Manifest(Record):
     @cached_property
     def target(self) -> Target:
         data = self.dataset
-        return saved_target(data.kind, data.target, data.classes, data.positive, data.spread)
+        return saved_target(data.kind, data.target, data.classes, data.positive, data.spread, data.order)
 
     def is_baseline(self, model: str) -> bool:
         return bool(self.models[model].baseline)

@@ -19,8 +19,6 @@ Leak: TypeAlias = Literal["subjects", "windows", "copies"]
 Agreement: TypeAlias = Literal["reproduced", "not reproduced", "inconclusive", "stand-in data", "no result"]
 
 ALPHA = 0.05
-# Scores that differ by less look the same in a table.
-VISIBLE = 0.0005
 #: The tables of explanations, among a run's details.
 EXPLANATIONS, WEIGHTS, IMPORTANCE = "explanations", "explanation_weights", "importance"
 

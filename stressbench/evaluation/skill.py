@@ -60,7 +60,11 @@ class Association:
         if self.lead < ROUNDING or count < 2:
             return 1.0
         between_people = max((self.influence**2).sum() * count / (count - 1), ROUNDING**2)
-        t, z = self.lead / np.sqrt(np.array([between_people, self._permuted_variance()]) * (1 + self.test_to_train))
+        shared, (swapped, rotated) = 1 + self.test_to_train, self._permuted_variances()
+        # No lead can be far out among swapped labels, so the full allowance would deny even a perfect result.
+        t, z = self.lead / np.sqrt(
+            [between_people * shared, swapped * np.sqrt(shared) + rotated * shared + ROUNDING**2]
+        )
         # The few people of a rare class decide most of the lead, so they alone set the degrees of freedom.
         say = np.bincount(self.units, ((self.weights * self.truth) ** 2).sum(axis=1))
         freedom = min(say.sum() ** 2 / (say**2).sum(), count) - 1
@@ -72,18 +76,18 @@ class Association:
         error = np.sqrt((gaps**2).sum() * count / max(count - 1, 1) * (1 + self.test_to_train))
         return bool(count > 1 and self.lead - other.lead > -stdtrit(count - 1, ALPHA / 2) * error)
 
-    def _permuted_variance(self) -> float:
-        """That of the lead, were labels swapped between units and rotated within each. It has a closed form."""
+    def _permuted_variances(self) -> tuple[float, float]:
+        """Those of the lead, were labels swapped between units, and rotated within each. They have a closed form."""
         sizes = np.bincount(self.units)
         starts, weighted = sizes.cumsum() - sizes, self.weights * self.truth
         totals, means = np.add.reduceat(weighted, starts), np.add.reduceat(self.ranks, starts) / sizes[:, None]
         centred = means - means.mean(axis=0)
-        variance = ((totals.T @ totals) * (centred.T @ centred)).sum() / (len(sizes) - 1)
+        swapped, rotated = ((totals.T @ totals) * (centred.T @ centred)).sum() / (len(sizes) - 1), 0.0
         for size in np.unique(sizes[sizes > 1]):
             rows = starts[sizes == size][:, None] + np.arange(size)
             spectrum = (np.fft.rfft(weighted[rows], axis=1) * np.fft.rfft(self.ranks[rows], axis=1).conj()).sum(axis=2)
-            variance += np.fft.irfft(spectrum, size).var(axis=1).sum()
-        return max(float(variance), ROUNDING**2)
+            rotated += np.fft.irfft(spectrum, size).var(axis=1).sum()
+        return float(swapped), float(rotated)
 
 
 Part: TypeAlias = Literal["all", "between", "within"]

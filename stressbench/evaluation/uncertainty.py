@@ -33,6 +33,7 @@ class Estimate:
     chance: float = np.nan  # the score of the same answers, had they nothing to do with the truth
     observations: float = 1  # how many coin tosses it is as sure as, at most
     tipped: float = 0  # what the folds' own class shares add to it, where they add anything
+    outliers: float = 0  # what it would change by, were the unseen units like the worst one
 
     def untipped(self, sign: int) -> float:
         """Testing on much of one class leaves less of it to train on, which drives even guessing below chance."""
@@ -53,7 +54,7 @@ class Uncertainty:
     is_pooled: bool = False
     tests_new_units: bool = True  # false where a unit's rows lie on both sides
     one_label_each: bool = False  # no unit has two labels
-    folds_are_whole: bool = True  # none lacks a class, or holds one person's ratings alone
+    folds_are_whole: bool = True  # none lacks a class, or holds the ratings of only a few people
     weights: Vector | None = None
     pooled_folds: Sequence[slice] = ()
 
@@ -138,7 +139,14 @@ class Uncertainty:
         can_tip = len(parts) > 1 and self.tests_new_units and (self.is_pooled or metric.counts_correct_rows)
         can_tip &= bool(np.isfinite(metric.bounds).all())
         tipped = metric.by_chance(answers, parts) - chance if can_tip else 0.0
-        known = chance, metric.observations(held_out.answers.take(self._observations)), tipped
+        outliers = 0.0
+        if (
+            not np.isfinite(metric.bounds).all()
+            and (self.tests_new_units or self.independent == "rows")
+            and self._n_units > 1
+        ):
+            outliers = metric.with_more_of_the_worst(answers, self.units, self._unseen) - metric.weighted_score(answers)
+        known = chance, metric.observations(held_out.answers.take(self._observations)), tipped, outliers
         if self.uses_folds:
             return Estimate(mean, by_fold, by_fold, None, *known)
         without = np.array([self._without_each_group(answers, metric, fold) for fold in self.folds])[defined]
@@ -155,14 +163,15 @@ class Uncertainty:
             return np.nan, np.nan
         lowest, highest = metric.bounds
         ends = [score.mean - spread.margin, score.mean + spread.margin]
+        # Large errors are rare, so a sample that lacks them looks both better and surer than it is.
+        ends.append(ends[sign < 0] + score.outliers)
         if np.isfinite(width := highest - lowest):
             edges = significance.wilson((score.mean - lowest) / width, max(score.observations, 1))
             ends += [lowest + width * edge for edge in edges]
         if self.tests_new_units:
-            # So many people could be unlike any who were tested: the model may guess on them, or be always right.
-            unseen = 1 - (ALPHA / 2) ** (1 / self._n_units)
+            # The model may guess on the unseen people, or be always right.
             extremes = [score.chance, highest if sign > 0 else lowest]
-            ends += [score.mean + unseen * (extreme - score.mean) for extreme in extremes if np.isfinite(extreme)]
+            ends += [score.mean + self._unseen * (extreme - score.mean) for extreme in extremes if np.isfinite(extreme)]
         ends += [end + score.untipped(sign) - score.mean for end in ends]
         return max(min(ends), lowest), min(max(ends), highest)
 
@@ -225,6 +234,11 @@ class Uncertainty:
         if count < 2:
             return np.full(count, np.nan)
         return metric.without_each(answers, groups, count)
+
+    @property
+    def _unseen(self) -> float:
+        """A kind of unit this common can be absent from the sample by chance."""
+        return 1 - (ALPHA / 2) ** (1 / self._n_units)
 
     @cached_property
     def _shares(self) -> Vector:

@@ -10,7 +10,7 @@ from stressbench.components.splits.folds import Unit
 from stressbench.engine.manifest import Manifest, SplitRecord
 from stressbench.evaluation.best_of import score_of_the_pick
 from stressbench.evaluation.comparisons import leads_of
-from stressbench.evaluation.records import ALPHA, VISIBLE, Headline, Pair, Score, Skill, Verdict
+from stressbench.evaluation.records import ALPHA, Headline, Pair, Score, Skill, Verdict
 from stressbench.evaluation.scoring import ScoredSplit
 from stressbench.evaluation.sentences import LEAKY_CAVEAT, with_interval
 from stressbench.evaluation.skill import SkillTests
@@ -73,7 +73,7 @@ def _headline(
     manifest, estimate = scored.results.manifest, scored.estimate(score.model, scored.people)
     low, high = scored.people.interval(estimate, scored.metric, scored.sign)
     adjustments = []
-    if abs(estimate.mean - score.value) >= VISIBLE:
+    if f"{estimate.mean:z.3f}" != f"{score.value:z.3f}":
         adjustments.append(f"People weigh equally here. The table, where they do not, has {score.value:z.3f}.")
     if (value := estimate.untipped(scored.sign)) != estimate.mean:
         adjustments.append(
@@ -131,7 +131,7 @@ def _less_luck(scored: ScoredSplit, best: Headline) -> Headline:
     scores = np.array([scored.estimate(score.model, scored.people).untipped(sign) for score in rivals])
     value = sign * score_of_the_pick(sign * scores, sign * without_each, pooled.test_to_train)
     shift = sign * min(sign * (value - best.score), 0)
-    if abs(shift) < VISIBLE:
+    if f"{best.score + shift:z.3f}" == f"{best.score:z.3f}":
         return best
     lowest, highest = scored.metric.bounds
     return replace(

@@ -165,11 +165,13 @@ def _evaluation(run: Run) -> Iterator[str]:
     others = f", and we also report {_series(manifest.metrics[1:])}" if len(manifest.metrics) > 1 else ""
     yield f"The primary metric was {run.metric.name}{others}."
     if any(not math.isnan(score.ci_low) for score in run.evaluation.scores):
-        pooled = ", or pooled where a fold lacks a class" if any(own.is_pooled for own in run.evaluation.scores) else ""
+        pooled = (
+            ", or pooled where a fold holds too little" if any(own.is_pooled for own in run.evaluation.scores) else ""
+        )
         yield (
             f"Scores are means over folds{pooled}. Their 95% intervals allow for the training rows that folds share "
-            "(Nadeau and Bengio 2003) and for people unlike any tested, and are no narrower than Wilson's "
-            "(Wilson 1927)."
+            "(Nadeau and Bengio 2003) and for people unlike any tested. For a metric with bounds, they are no "
+            "narrower than Wilson's (Wilson 1927)."
         )
     if run.headline:
         statistic = "rank correlation" if manifest.target.is_ordered else "area under the ROC curve"

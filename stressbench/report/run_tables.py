@@ -110,7 +110,7 @@ def _describe_split(run: Run, split: str) -> str:
 
 def _undefined_notes(run: Run) -> list[str]:
     pooled: dict[str, dict[str, None]] = {}
-    for score in (own for own in run.evaluation.scores if own.is_pooled):
+    for score in (own for own in run.evaluation.scores if own.is_pooled and own.n_folds + own.n_undefined > 1):
         pooled.setdefault(score.split, {})[score.metric] = None
     lack = "lack a class" if run.manifest.dataset.kind == "classes" else "hold too few people or levels"
     undefined = {(own.split, own.metric): own for own in run.evaluation.scores if own.n_undefined and not own.is_pooled}

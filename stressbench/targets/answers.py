@@ -11,6 +11,7 @@ import pandas as pd
 from stressbench.arrays import Labels, Mask, Matrix, Rows, Vector
 
 Counts = np.ndarray  # ... × true class × predicted class
+FEWEST_PEOPLE_TO_SCORE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +78,7 @@ class Answers:
     weights: Vector | None = None  # how much each row counts, where not all count the same
     subjects: Labels | None = None
     numbers: Vector | None = None  # what each class is worth, where classes are ordered
+    places: Vector | None = None  # and its place in their order
 
     @property
     def values(self) -> tuple[Vector, Vector]:
@@ -104,3 +106,9 @@ def varies_within(labels: Labels, subjects: Labels) -> bool:
     one_label = np.zeros(subjects.max() + 1, dtype=labels.dtype)
     one_label[subjects] = labels
     return bool(np.count_nonzero(np.bincount(subjects, labels != one_label[subjects])) > 1)
+
+
+def holds_few_people(answers: Answers) -> bool:
+    """Several ratings each from so few lack much of the differences between people."""
+    people = 0 if answers.subjects is None else np.count_nonzero(np.bincount(answers.subjects))
+    return bool(0 < people < min(FEWEST_PEOPLE_TO_SCORE, len(answers.true)))

@@ -12,7 +12,7 @@ from stressbench.settings import Cell
 from stressbench.tables.coded import Coded
 from stressbench.tables.names import plain
 from stressbench.tables.numbers import is_number
-from stressbench.targets.answers import Answers, Prediction
+from stressbench.targets.answers import Answers, Prediction, holds_few_people
 from stressbench.targets.target import Kind, Target
 
 _SCORE_PREFIXES = {"probabilities": "p", "margins": "margin"}
@@ -118,9 +118,13 @@ class Ordinal(Classes):
         said = scores @ np.arange(len(self.classes)) if scores is not None and are_shares else answers.predicted
         return answers.true[:, None].astype(float), said[:, None].astype(float)
 
+    def is_covered_by(self, answers: Answers) -> bool:
+        return super().is_covered_by(answers) and not holds_few_people(answers)
+
     def answers(self, true: Labels, prediction: Prediction, subjects: Labels | None = None) -> Answers:
-        are_numbers = all(is_number(plain(name)) for name in self.classes)
-        numbers = np.array(
-            [float(plain(name)) if are_numbers else at for at, name in enumerate(self.classes)], dtype=float
-        )
-        return replace(super().answers(true, prediction, subjects), numbers=numbers)
+        words, order = ([plain(name) for name in own] for own in (self.classes, self.order or self.classes))
+        places = np.array([order.index(word) for word in words], dtype=float)
+        numbers = np.array(words, dtype=float) if all(map(is_number, words)) else places
+        # Codes that do not rise with the order are only names.
+        numbers = numbers if (np.diff(numbers) > 0).all() else places
+        return replace(super().answers(true, prediction, subjects), numbers=numbers, places=places)

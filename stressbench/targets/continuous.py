@@ -8,7 +8,7 @@ import pandas as pd
 
 from stressbench.arrays import Labels, Mask, Matrix, Vector
 from stressbench.settings import Cell
-from stressbench.targets.answers import Answers, Prediction
+from stressbench.targets.answers import Answers, Prediction, holds_few_people
 from stressbench.targets.target import Kind, Target
 
 STRATA = 4
@@ -32,9 +32,7 @@ class Continuous(Target):
         return list(band_names(_edges(labels).tolist()))
 
     def is_covered_by(self, answers: Answers) -> bool:
-        """One person's rows lack the differences between people."""
-        is_one_person = answers.subjects is not None and np.ptp(answers.subjects) == 0
-        return len(answers.true) >= FEWEST_ROWS_TO_SCORE and np.ptp(answers.true) > 0 and not is_one_person
+        return len(answers.true) >= FEWEST_ROWS_TO_SCORE and np.ptp(answers.true) > 0 and not holds_few_people(answers)
 
     def rankings(self, answers: Answers) -> tuple[Matrix, Matrix]:
         return answers.true[:, None], answers.predicted[:, None]

@@ -12,6 +12,7 @@ from stressbench.errors import UserError, as_yaml, listed, under
 from stressbench.settings import Cell
 from stressbench.tables import cells
 from stressbench.tables.coded import Coded
+from stressbench.tables.columns import Column
 from stressbench.tables.names import find, plain
 from stressbench.tables.numbers import is_number
 from stressbench.tables.raw import RawTable
@@ -73,6 +74,14 @@ def read_numbers(table: RawTable, name: str) -> Vector:
             f"{table.place(column.index[stray][0])}: column {name!r} holds {str(column[stray].iloc[0])!r}, which is "
             "not a number. Correct it, or list it under `missing_values`. For worded ratings, write `type: ordinal`."
         )
+    for code in Column(name, numbers).sentinels:
+        others = numbers[(numbers != code) & ~np.isnan(numbers)]
+        if abs(code) > 1 and np.abs(others - code).min() > np.ptp(others):
+            raise UserError(
+                f"{table.place(column.index[numbers == code][0])}: column {name!r} holds {code:g}, and otherwise "
+                f"{others.min():g} to {others.max():g}. "
+                f"Write `missing_values: {{{as_yaml(name)}: {code:g}}}`, or correct it."
+            )
     return numbers
 
 
@@ -93,7 +102,9 @@ def read_target(table: RawTable, positive: Cell | None) -> tuple[Target, Labels]
     else:
         with under("positive"):
             position = find("class", positive, labels.names)
-    return (Ordinal if table.kind == "ordinal" else Classes)(table.target, labels.names, position), labels.codes
+    return (Ordinal if table.kind == "ordinal" else Classes)(
+        table.target, labels.names, position, order=table.order
+    ), labels.codes
 
 
 def _in_order(labels: Coded, table: RawTable) -> Coded:

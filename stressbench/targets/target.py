@@ -26,6 +26,7 @@ class Target(ABC):
     classes: tuple[Cell, ...] = ()
     positive: int | None = None  # the class that counts as a detection
     spread: float = 1.0  # the standard deviation of a continuous target
+    order: tuple[Cell, ...] = ()  # the levels that the config lists, also those without a row
 
     kind: ClassVar[Kind]
     #: Whether its labels run from low to high.

@@ -77,7 +77,7 @@ def test_the_closed_form_is_the_variance_under_swapped_and_rotated_labels():
         (np.array([np.roll(own, rng.integers(12)) for own in rest]) + rng.permutation(means)).ravel() @ ranks
         for _ in range(8000)
     ]
-    found = Association(truth[:, None], ranks[:, None], weights, units, 0)._permuted_variance()
+    found = sum(Association(truth[:, None], ranks[:, None], weights, units, 0)._permuted_variances())
     assert found == pytest.approx(np.var(draws), rel=0.05)
 
 

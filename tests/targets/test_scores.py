@@ -315,3 +315,39 @@ def test_lifesnaps_as_a_diary_study(real_data):
     assert len(rows) == 2290
     assert score_of(run, "ridge", metric="within_r", statistic="pooled") == pytest.approx(centred.corr().iloc[0, 1])
     assert not run.headline.within_people
+
+
+@pytest.mark.parametrize("keys", [NUMBER, BANDS], ids=["number", "bands"])
+def test_exported_boosting_agrees_on_new_rows_that_fall_on_its_cuts(keys):
+    frame, new = diary().round(1), diary(people=100).round(1)
+    run = run_on(
+        banded(diary()).round(1) if keys is BANDS else frame,
+        {"m": {"type": "hist_gradient_boosting", "max_iter": 10}},
+        dataset=keys,
+        splits="holdout",
+    )
+    first, second = (stressbench.predict(stressbench.export(run, out=name), new) for name in ("m.skops", "m.onnx"))
+    column = "p_low" if keys is BANDS else "predicted"
+    np.testing.assert_allclose(first[column], second[column], atol=1e-4)
+
+
+def test_a_level_without_rows_keeps_its_place():
+    order = ["low", "mild", "medium", "high"]
+    run = run_on(banded(diary()), ["lda"], dataset={"target": BANDS["target"] | {"order": order}})
+    true, said = (predictions_of(run, "lda")[name].map(order.index) for name in ("true", "predicted"))
+    kappa = plain.cohen_kappa_score(true, said, weights="quadratic", labels=range(4))
+    assert score_of(stressbench.load("run"), "lda", metric="qwk", statistic="pooled") == pytest.approx(kappa)
+    assert score_of(run, "lda", metric="mae", statistic="pooled") == pytest.approx((true - said).abs().mean())
+
+
+def test_a_code_for_no_answer_is_not_taken_for_a_score():
+    frame = diary()
+    frame.loc[[3, 40], "label"] = 999
+    with pytest.raises(UserError, match=r"row 3: .* `missing_values: \{label: 999\}`"):
+        dataset_of(frame, **NUMBER)
+    assert len(dataset_of(frame, **NUMBER, missing_values={"label": 999})) == len(frame) - 2
+
+
+def test_a_dropped_band_of_the_target_is_no_site():
+    frame = diary(people=30)
+    assert not dataset_of(frame.assign(band=banded(frame)["label"]), **NUMBER, drop="band").likely_sites

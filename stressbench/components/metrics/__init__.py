@@ -69,6 +69,10 @@ class Metric(Component):
         kept = (answers.take(groups != group) for group in range(count))
         return np.array([self.weighted_score(own) if len(own.true) else np.nan for own in kept])
 
+    def with_more_of_the_worst(self, answers: Answers, units: Labels, share: float) -> float:
+        """The score, were this share of new units like the worst. Only errors without a bound need to know."""
+        return self.weighted_score(answers)
+
     def observations(self, answers: Answers) -> float:
         """How many coin tosses a score on these independent rows is as sure as."""
         return len(answers.true)

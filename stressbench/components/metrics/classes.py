@@ -212,19 +212,3 @@ def _area(is_positive: Mask, scores: Vector, weights: Vector) -> float:
         return np.nan
     beaten = share_below(scores, weights * ~is_positive)
     return float(np.clip(np.average(beaten[is_positive], weights=weights[is_positive]), 0, 1))
-
-
-@metrics.register("qwk")
-class QuadraticKappa(ShareMetric):
-    """Cohen's kappa with quadratic weights: agreement beyond chance, where a miss by two classes counts four times."""
-
-    bounds = (-1.0, 1.0)
-    targets = frozenset({"ordinal"})
-
-    def of_counts(self, counts: Counts, positive: int | None) -> np.ndarray:
-        _, true, predicted = class_margins(counts)
-        places = np.arange(counts.shape[-1])
-        costs = (places[:, None] - places) ** 2
-        by_chance = ((true @ costs) * predicted).sum(axis=-1)
-        kappa = 1 - _ratio((counts * costs).sum(axis=(-2, -1)) * true.sum(axis=-1), by_chance, 1.0)
-        return np.where(np.count_nonzero(true, axis=-1) > 1, kappa, np.nan)

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -51,6 +52,12 @@ class MomentMetric(Metric):
         weights = self.row_weights(answers)
         sums = np.array([np.bincount(groups, own * weights, count) for own in (np.ones(1), *self._terms(answers))])
         return self._of_sums(sums.sum(axis=1, keepdims=True) - sums)
+
+    def with_more_of_the_worst(self, answers: Answers, units: Labels, share: float) -> float:
+        (true, said), weights = answers.values, self.row_weights(answers)
+        is_worst = units == (np.bincount(units, (said - true) ** 2) / np.bincount(units)).argmax()
+        added = is_worst * weights / weights[is_worst].sum() * weights.sum() * share / (1 - share)
+        return self.score(replace(answers, weights=weights + added))
 
     def _terms(self, answers: Answers) -> Iterator[Vector]:
         x, y = self.pairs(answers)
@@ -132,6 +139,17 @@ class Concordance(Correlation):
 
     def of_moments(self, moments: Moments) -> np.ndarray:
         return np.clip(2 * moments.covariance / (moments.x_variance + moments.y_variance + moments.bias**2), -1, 1)
+
+
+@metrics.register("qwk")
+class QuadraticKappa(Concordance):
+    """Cohen's kappa with quadratic weights: agreement beyond chance, where a miss by two classes counts four times."""
+
+    targets = frozenset({"ordinal"})
+
+    def pairs(self, answers: Answers) -> tuple[Vector, Vector]:
+        # It equals the concordance of the classes' places.
+        return replace(answers, numbers=answers.places).values
 
 
 @metrics.register("within_r")

@@ -35,6 +35,9 @@ class Personalised(Split):
             reject(f"{self.minutes:g} minutes do not fit in a `reserve` of {self.reserve:g}. Raise it.", "minutes")
         return self
 
+    def dump(self) -> dict[str, Any]:
+        return {key: value for key, value in super().dump().items() if key != "minutes" or not self.rows}
+
     def make(self, dataset: Dataset, seed: int) -> list[Fold]:
         if dataset.subjects is None or len(dataset.subjects.names) < 2 or dataset.time is None:
             raise UserError("`personalised` needs two or more subjects, and times. Name `subject` and `time`.")

@@ -68,7 +68,7 @@ class Combined(Source):
             frame.reset_index(drop=True),
             TARGET,
             kind=first.target.kind,
-            order=first.classes,
+            order=_levels(first),
             subject="subject",
             time="time" if "time" in frame else None,
             window=max(filter(None, windows), default=None),
@@ -84,6 +84,10 @@ class Combined(Source):
         )
 
 
+def _levels(part: Dataset) -> tuple[Cell, ...]:
+    return part.target.order or part.classes
+
+
 def _check_alike(parts: dict[str, Dataset]) -> None:
     first_name, first = next(iter(parts.items()))
     for name, part in parts.items():
@@ -94,7 +98,7 @@ def _check_alike(parts: dict[str, Dataset]) -> None:
             raise UserError(
                 f"its target is `{part.target.kind}`, and that of {first_name} is not. Make them alike.", at
             )
-        if set(map(plain, part.classes)) != set(map(plain, first.classes)):
+        if set(map(plain, _levels(part))) != set(map(plain, _levels(first))):
             raise UserError(
                 f"its classes are {listed(part.classes)}, and those of {first_name} are {listed(first.classes)}. "
                 "Make them the same with `classes`.",

@@ -38,6 +38,7 @@ CLEAR = 0.1
 SITE_LEVEL = 0.01
 MOST_ON_A_SCALE = 2
 MOST_SITES = 12
+MOST_OF_THE_LABEL = 0.6
 FEWEST_REPEATS = 1 / 3  # the share of a column's values that must stand in several rows
 MOST_CHANGES = 1.5  # values for each recording
 _SEPARATOR = re.compile(r"([\W_])")
@@ -124,6 +125,13 @@ class Grouping:
         known = self.codes >= 0
         labels, codes = self.sample.labels[known], self.codes[known]
         return np.allclose(group_means(labels, codes)[codes], labels)
+
+    @property
+    def gives_the_label(self) -> bool:
+        known = self.codes >= 0
+        return (
+            share_between(self.sample.labels[known], self.codes[known], are_numbers=False).estimate >= MOST_OF_THE_LABEL
+        )
 
     @property
     def looks_like_people(self) -> bool:
@@ -238,7 +246,7 @@ def _is_a_site(sample: Sample, written: pd.Series, is_nominal: bool, is_used: bo
     if not grouping or (grouping.is_number and not grouping.is_a_trait) or not grouping.shifts_the_label:
         return False
     # A column that was left out is often the label in other words. Whole people in many groups are not.
-    if not is_used and grouping.decides_the_label and not (grouping.is_a_trait and len(grouping.sizes) > MOST_SITES):
+    if not is_used and (not grouping.is_a_trait or (grouping.gives_the_label and len(grouping.sizes) <= MOST_SITES)):
         return False
     is_a_code = (
         is_used and len(grouping.sizes) >= FEWEST_PEOPLE and grouping.is_number and grouping.label.at_least >= CLEAR

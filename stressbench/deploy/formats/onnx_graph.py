@@ -115,7 +115,8 @@ def _classify(classifier: Any, graph: Graph, features: str) -> Said:
         converted = convert_sklearn(classifier, initial_types=inputs, target_opset=OPSETS)
     part = compose.add_prefix(converted, f"{graph.new_name()}_").graph
     _send_gaps_as_trained(classifier, part)
-    graph.op("Cast", features, to=TensorProto.FLOAT, name=part.input[0].name)
+    precision = TensorProto.DOUBLE if _cut_in_double_precision(classifier, part) else TensorProto.FLOAT
+    graph.op("Cast", features, to=precision, name=part.input[0].name)
     # skl2onnx ends most classifiers by turning their scores into a list of mappings.
     matrices = {node.output[0]: node.input[0] for node in part.node if node.op_type == "ZipMap"}
     graph.nodes.extend(node for node in part.node if node.op_type != "ZipMap")
@@ -126,6 +127,19 @@ def _classify(classifier: Any, graph: Graph, features: str) -> Said:
     if hasattr(classifier, "predict_proba"):
         return Said(graph.likeliest(scores), scores)
     return Said(graph.op("Reshape", label, [-1]), scores)
+
+
+def _cut_in_double_precision(classifier: Any, part: onnx.GraphProto) -> bool:
+    """Histogram boosting cuts doubles, often right beside values that rounded data hold. skl2onnx would cut floats."""
+    # scikit-learn has no public name for these trees.
+    trees = [tree.nodes["num_threshold"] for trees in getattr(classifier, "_predictors", []) for tree in trees]
+    for node in (node for node in part.node if trees and node.op_type.startswith("TreeEnsemble")):
+        attributes = {attribute.name: attribute for attribute in node.attribute}
+        places = zip(attributes["nodes_treeids"].ints, attributes["nodes_nodeids"].ints, strict=True)
+        exact = numpy_helper.from_array(np.array([trees[tree][at] for tree, at in places]))
+        node.attribute.remove(attributes["nodes_values"])
+        node.attribute.append(helper.make_attribute("nodes_values_as_tensor", exact))
+    return bool(trees)
 
 
 def _send_gaps_as_trained(classifier: Any, part: onnx.GraphProto) -> None:

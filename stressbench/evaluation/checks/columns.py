@@ -48,7 +48,8 @@ class SentinelValues(Check):
         if plan.dataset.computed:
             return
         found: dict[float, dict[str, int]] = {}
-        for column in columns_in_use(plan):
+        target = [] if plan.dataset.classes else [Column(plan.dataset.target.name, plan.dataset.labels)]
+        for column in [*columns_in_use(plan), *target]:
             for value in column.sentinels:
                 found.setdefault(value, {})[column.name] = int((column.values == value).sum())
         for value, counts in found.items():
