@@ -202,7 +202,7 @@ def test_an_rr_series_like_swells_gets_the_labels_of_its_fold(caplog):
     assert_labels_the_recording_as_its_fold(config, "sim03", "rr.txt", ["m.skops"])
     assert "learnt from simulated data" in caplog.text
     np.savetxt("beats.txt", series.rr_ms)
-    with pytest.raises(UserError, match="no RR series like SWELL's"):
+    with pytest.raises(UserError, match="not an RR series like SWELL's"):
         stressbench.predict("m.skops", "beats.txt")
 
 
@@ -214,7 +214,7 @@ def test_the_small_wesad_detector(real_data):
     source = stressbench.export(run, model="small", format="c", out="c")
     assert max(source.size_bytes, source.files[0].stat().st_size + source.files[1].stat().st_size) < 32_000
 
-    config = {"dataset": run.config["dataset"], "models": {"model": run.config["models"]["small"]}}
+    config = {"dataset": run.manifest.config.dataset, "models": {"model": run.manifest.config.models["small"]}}
     assert_labels_the_recording_as_its_fold(config, "S9", real_data / "wesad/S9/S9_E4_Data", ["m.skops", "m.onnx"])
 
 

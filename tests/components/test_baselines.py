@@ -81,3 +81,11 @@ def test_intervals_of_a_number_equal_scikit_learns_tree(seed, depth):
 def test_a_baselines_label_is_reserved(cohort):
     with pytest.raises(UserError, match=r"models\.majority: 'majority' is the label of a baseline"):
         run_on(cohort, {"majority": "knn"})
+
+
+def test_a_covariate_with_many_categories_is_still_learnt():
+    rng = np.random.default_rng(0)
+    school = np.arange(3000) % 300
+    frame = pd.DataFrame({"school": [f"no. {own}" for own in school], "label": rng.integers(2, size=300)[school]})
+    run = run_on(frame.assign(a=rng.normal(size=3000)), ["lda"], dataset={"covariates": "school"})
+    assert score_of(run, "covariates_only") == 1

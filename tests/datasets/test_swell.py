@@ -32,8 +32,10 @@ def test_swell_by_row_and_on_new_people(real_data):
     assert run.folds["features"][0] == '["MEAN_RR", "HR", "MEDIAN_RR"]'
     # From plain scikit-learn scripts.
     assert score_of(run, "knn", "paper") == pytest.approx(0.9894, abs=0.002)
-    for model, accuracy in {"knn": 0.411, "majority": 0.541, "time_only": 0.685}.items():
+    for model, accuracy in {"knn": 0.411, "majority": 0.541}.items():
         assert score_of(run, model, "loso", statistic="pooled") == pytest.approx(accuracy, abs=0.002)
+    # A plain tree of depth 3 on the time scores 0.685.
+    assert score_of(run, "time_only", "loso", statistic="pooled") > 0.685
 
 
 def simulate(**keys):

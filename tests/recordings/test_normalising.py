@@ -107,4 +107,5 @@ def test_the_detector_halves_the_error_of_wesads_own_paper(real_data):
     summary = stressbench.run("wesad_wrist", out="run", report=False).summary.query("metric == 'accuracy'")
     scores = summary.set_index("model")["pooled"]
     assert scores["detector"] >= 0.95
-    assert scores["time_only"] == pytest.approx(0.926, abs=0.005)
+    # A plain tree on the time since the device was switched on scores 0.926.
+    assert scores["time_only"] > 0.926

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -21,7 +22,7 @@ from stressbench.tables.likeness import group_means
 from stressbench.targets.target import EVERY_KIND, ORDERED, WITH_CLASSES
 
 INNER_FOLDS = 3
-MOST_GROUPS = 12
+MOST_GROUPS, MOST_CATEGORIES = 12, 50
 MOST_ROWS = 10_000  # to choose a rule on
 # How far decisions allow for the classes' shares: not at all, half way, or fully.
 ALLOWANCES = (0.0, 0.5, 1.0)
@@ -111,7 +112,8 @@ class Rival(Model):
     def columns(self, dataset: Dataset) -> list[Column]:
         if not (columns := self.readable(dataset)):
             raise UserError(f"`{self.type}` needs {self.needs}")
-        return columns
+        # A feature for each of thousands of categories would not fit in memory, so those stay codes.
+        return [own if own.width <= MOST_CATEGORIES else Column(own.name, own.values) for own in columns]
 
     def fit(self, work: Workspace) -> Classifier:
         features, labels, truth = work.features, work.labels, work.target.indicators(work.labels)
@@ -124,18 +126,19 @@ class Rival(Model):
             said.append(np.array([rule.means(features[test]) for rule in rules]))
         true, shares = np.concatenate(tested), np.concatenate(said, axis=1)
         best = int(((shares - work.target.indicators(true)) ** 2).sum(axis=(1, 2)).argmin())
-        rule: Intervals | SumOfSteps
-        if best < len(graded) * self.max_depth:
-            column, depth = graded[best // self.max_depth], best % self.max_depth + 1
-            rule = Intervals.grow(features[:, column], truth, depth, column)[-1]
+        # Only the winner's column is fitted again.
+        place, choice = divmod(best, self.max_depth + 1)
+        if place < len(graded):
+            rule = next(islice(self._rules(features, truth, [graded[place]]), choice, None))
         else:
             rows = _thinned(np.arange(len(labels)))
-            rule = list(SumOfSteps.fit(features[rows], truth[rows]))[best - len(graded) * self.max_depth]
+            rule = list(self._rules(features[rows], truth[rows], []))[best - len(graded) * (self.max_depth + 1)]
         return Decided(rule, self._weights(work, true, shares[best])) if work.classes else Estimated(rule)
 
     def _rules(self, features: Matrix, truth: Matrix, graded: list[int]) -> Iterator[Intervals | SumOfSteps]:
         for column in graded:
             yield from Intervals.grow(features[:, column], truth, self.max_depth, column)
+            yield Intervals.of_each_value(features[:, column], truth, column)
         yield from SumOfSteps.fit(features, truth)
 
     def _weights(self, work: Workspace, true: Labels, shares: Matrix) -> Vector:

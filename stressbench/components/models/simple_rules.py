@@ -39,6 +39,13 @@ class Intervals:
             trees.append(cls(cuts, centre + leaves[:, :-1] / leaves[:, -1:], column))
         return trees
 
+    @classmethod
+    def of_each_value(cls, values: Vector, truth: Matrix, column: int = 0) -> Self:
+        """A leaf for each value, as codes need. One row of the overall mean in each keeps rare values modest."""
+        distinct, places = np.unique(values, return_inverse=True)
+        sums = np.column_stack([np.bincount(places, own) for own in truth.T]) + truth.mean(axis=0)
+        return cls((distinct[:-1] + distinct[1:]) / 2, sums / (np.bincount(places) + 1)[:, None], column)
+
     def means(self, features: Matrix) -> Matrix:
         values = features[:, self.column] if len(self.cuts) else np.zeros(len(features))
         return self.leaves[np.searchsorted(self.cuts, values)]

@@ -38,6 +38,7 @@ CLEAR = 0.1
 SITE_LEVEL = 0.01
 MOST_ON_A_SCALE = 2
 MOST_SITES = 12
+MOST_TRAITS = 500  # different numbers, such as heights, that may stand for unnamed people
 MOST_OF_THE_LABEL = 0.6
 FEWEST_REPEATS = 1 / 3  # the share of a column's values that must stand in several rows
 MOST_CHANGES = 1.5  # values for each recording
@@ -160,7 +161,8 @@ class Grouping:
         """Whether it seldom changes within a recording, as a site or a device does, and no measurement."""
         dataset = self.sample.dataset
         if dataset.subjects is None:
-            return dataset.timeline is None or (self.is_whole and len(self.sizes) <= MOST_SITES)
+            most = MOST_TRAITS if dataset.timeline is None else MOST_SITES if self.is_whole else 0
+            return not self.is_number or len(self.sizes) <= most
         series = dataset.series[self.sample.rows]
         return len(np.unique(series * (len(self.sizes) + 1) + self.codes)) <= MOST_CHANGES * len(np.unique(series))
 
