@@ -232,6 +232,12 @@ def numbered_sites_that_are_dropped(rng: Generator) -> Study:
 
 
 @empty
+def two_wards_that_are_dropped(rng: Generator) -> Study:
+    rows, site = sites(rng, 2, 120)
+    return Study(rows.assign(ward=np.array(["east", "west"])[site]), {"drop": ["ward"]}, {"models": ["lda"]})
+
+
+@empty
 def two_devices(rng: Generator) -> Study:
     rows, site = sites(rng, 2, 200)
     return Study(shuffled(rng, rows.assign(apparaat=site + 1)), keys={"models": ["logistic_regression"]})

@@ -9,8 +9,9 @@ import pandas as pd
 
 from stressbench.arrays import Labels, Vector
 from stressbench.datasets.dataset import Dataset
-from stressbench.datasets.structure.groups import Sample, likely_sites
+from stressbench.datasets.structure.groups import Sample
 from stressbench.datasets.structure.order import order_of_people
+from stressbench.datasets.structure.sites import likely_sites
 from stressbench.errors import UserError, listed
 from stressbench.tables import cells
 from stressbench.tables.coded import Coded

@@ -351,3 +351,12 @@ def test_a_code_for_no_answer_is_not_taken_for_a_score():
 def test_a_dropped_band_of_the_target_is_no_site():
     frame = diary(people=30)
     assert not dataset_of(frame.assign(band=banded(frame)["label"]), **NUMBER, drop="band").likely_sites
+
+
+def test_a_dropped_band_of_a_related_score_is_no_site():
+    rng = np.random.default_rng(0)
+    distress = rng.normal(size=600)
+    frame = pd.DataFrame(distress[:, None] + rng.normal(size=(600, 4)), columns=list("abcd"))
+    frame["label"] = distress + 0.4 * rng.normal(size=600)
+    frame["anxiety"] = pd.qcut(distress, 4, labels=["normal", "mild", "moderate", "severe"])
+    assert not dataset_of(frame, **NUMBER, drop="anxiety").likely_sites

@@ -1,10 +1,10 @@
-"""Columns whose values group the rows: people, and sites."""
+"""Columns whose values group the rows, and which of them stand for people."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,6 @@ from stressbench.errors import UserError
 from stressbench.tables import cells, roles
 from stressbench.tables.columns import Column
 from stressbench.tables.likeness import (
-    LEAST_LIKENESS,
     Share,
     group_means,
     normal_scores,
@@ -34,14 +33,8 @@ FEWEST_PEOPLE = 5
 PERSONAL_FEATURES, PERSONAL_LABEL = 0.2, 0.6
 # A share that is plain to see. It suggests people where the groups also stand as a study's rows do.
 CLEAR = 0.1
-# Taking a column for a site only adds a baseline, so less evidence is asked.
-SITE_LEVEL = 0.01
-MOST_ON_A_SCALE = 2
-MOST_SITES = 12
-MOST_TRAITS = 500  # different numbers, such as heights, that may stand for unnamed people
-MOST_OF_THE_LABEL = 0.6
+MOST_TRAITS = 4  # columns that are tried in pairs
 FEWEST_REPEATS = 1 / 3  # the share of a column's values that must stand in several rows
-MOST_CHANGES = 1.5  # values for each recording
 _SEPARATOR = re.compile(r"([\W_])")
 
 
@@ -109,13 +102,13 @@ class Grouping:
 
     @cached_property
     def features(self) -> Share:
-        return self.share_of(self._others)
+        return self.share_of(self.others)
 
     @cached_property
     def responses(self) -> Share:
         """People can also differ in how their features move with the label."""
         moved = self.sample.labels[:, [0]] - self.sample.labels[:, 0].mean()
-        return self.share_of(within(self._others, self.codes) * moved) if self.label.estimate < CLEAR else Share()
+        return self.share_of(within(self.others, self.codes) * moved) if self.label.estimate < CLEAR else Share()
 
     @cached_property
     def label(self) -> Share:
@@ -126,13 +119,6 @@ class Grouping:
         known = self.codes >= 0
         labels, codes = self.sample.labels[known], self.codes[known]
         return np.allclose(group_means(labels, codes)[codes], labels)
-
-    @property
-    def gives_the_label(self) -> bool:
-        known = self.codes >= 0
-        return (
-            share_between(self.sample.labels[known], self.codes[known], are_numbers=False).estimate >= MOST_OF_THE_LABEL
-        )
 
     @property
     def looks_like_people(self) -> bool:
@@ -152,36 +138,9 @@ class Grouping:
     @property
     def _is_a_code(self) -> bool:
         """Overlapping windows repeat a measurement too, but then the rows on either side of a change are alike."""
-        changes, others = np.flatnonzero(np.diff(self.codes)), within(self._others, np.zeros_like(self.codes))
+        changes, others = np.flatnonzero(np.diff(self.codes)), within(self.others, np.zeros_like(self.codes))
         across = (others[changes] * others[changes + 1]).mean() if others.size else 0
         return self.is_whole and across < max(self.features.estimate / 2, PERSONAL_FEATURES)
-
-    @property
-    def is_a_trait(self) -> bool:
-        """Whether it seldom changes within a recording, as a site or a device does, and no measurement."""
-        dataset = self.sample.dataset
-        if dataset.subjects is None:
-            most = MOST_TRAITS if dataset.timeline is None else MOST_SITES if self.is_whole else 0
-            return not self.is_number or len(self.sizes) <= most
-        series = dataset.series[self.sample.rows]
-        return len(np.unique(series * (len(self.sizes) + 1) + self.codes)) <= MOST_CHANGES * len(np.unique(series))
-
-    @property
-    def shifts_the_features(self) -> bool:
-        """As a site or a device does. Two groups lie on a line, so numbers for them count in full."""
-        known, counts_jumps = self.codes >= 0, self.is_number and len(self.sizes) > 2
-        share = share_between(self._others[known], self.codes[known], counts_jumps, SITE_LEVEL)
-        return self._others.shape[1] > 1 and share.at_least > 0 and share.estimate >= LEAST_LIKENESS
-
-    @property
-    def shifts_the_label(self) -> bool:
-        """Whether the classes differ between its groups by more than the number of people explains."""
-        labels, codes = self.sample.labels[self.codes >= 0], self.codes[self.codes >= 0]
-        if subjects := self.sample.dataset.subjects:
-            # One row for each person in each group.
-            people = pd.factorize(subjects.codes[self.sample.rows][self.codes >= 0] * len(self.sizes) + codes)[0]
-            labels, codes = group_means(labels, people), codes[np.unique(people, return_index=True)[1]]
-        return share_between(labels, codes, are_numbers=False, level=SITE_LEVEL).at_least > 0
 
     def share_of(self, values: Matrix) -> Share:
         known = self.codes >= 0
@@ -192,14 +151,16 @@ class Grouping:
         return len(np.unique(other.codes * (len(self.sizes) + 1) + self.codes)) == len(np.unique(other.codes))
 
     @property
-    def _others(self) -> Matrix:
+    def others(self) -> Matrix:
+        """The measurements, without this column."""
         names, values = self.sample.measurements
         return values[:, [name != self.name for name in names]]
 
 
 def likeliest_people(sample: Sample, names: list[str]) -> Grouping | None:
     """Of these columns, and of their cells' parts, the one that groups the rows most like people."""
-    found = [own for name in names for own in _groupings(sample, name) if own and own.looks_like_people]
+    groupings = [own for name in names for own in _groupings(sample, name) if own]
+    found = [own for own in groupings if own.looks_like_people] or list(_people_by_two_traits(groupings))
     if not found:
         return None
     best = max(found, key=lambda own: (round(own.features.estimate + own.label.estimate / 4, 2), len(own.sizes)))
@@ -212,7 +173,7 @@ def likeliest_people(sample: Sample, names: list[str]) -> Grouping | None:
 def named_people(frame: pd.DataFrame, names: list[str]) -> Iterator[tuple[Any, pd.Series]]:
     """Repeating columns that are named like ids, or hold codes such as p01. People's come first."""
     ids = [name for name in names if roles.is_an_id(frame[name])]
-    parts = [part for name in names for part in _parts(frame[name]) if roles.names_people(part[1].rename(""))]
+    parts = [part for name in names for part in parts_of(frame[name]) if roles.names_people(part[1].rename(""))]
     for key, column in [
         *((name, frame[name]) for name in sorted(ids, key=lambda name: not roles.names_people(frame[name]))),
         *parts,
@@ -222,48 +183,23 @@ def named_people(frame: pd.DataFrame, names: list[str]) -> Iterator[tuple[Any, p
             yield key, column
 
 
-def likely_sites(sample: Sample, may_be_features: list[str], others: list[str], subject: str | None) -> list[pd.Series]:
-    """Columns that sort people into groups with different classes, so that knowing the group alone would score."""
-    features, frame = sample.dataset.columns, sample.frame
-    # Yes or no is an answer, and so is each of several columns on one scale.
-    scales = {own.name: (np.nanmin(own.values), np.nanmax(own.values)) for own in features if not own.categories}
-    uses = Counter(scales.values())
-    answers = {name for name, scale in scales.items() if uses[scale] > MOST_ON_A_SCALE}
-    answers |= {own.name for own in features if own.categories and _is_yes_or_no(own.categories)}
-    # Where most features are words, they are a survey's answers too.
-    words = {own.name for own in features if own.categories and own.name not in answers}
-    words = words if 2 * len(words) <= len(features) else set()
-    used = [frame[name] for name in may_be_features if name not in answers]
-    parts = [
-        part.rename(f"{key['pattern']} in {subject}")
-        for key, part in (_parts(frame[subject]) if subject else ())
-        if isinstance(key, dict)
-    ]
-    found = [own for own in used if _is_a_site(sample, own, own.name in words, is_used=True)]
-    return found + [own for own in [*(frame[name] for name in others), *parts] if _is_a_site(sample, own, False, False)]
-
-
-def _is_a_site(sample: Sample, written: pd.Series, is_nominal: bool, is_used: bool) -> bool:
-    grouping = None if holds_dates(written) else sample.grouping(written)
-    if not grouping or (grouping.is_number and not grouping.is_a_trait) or not grouping.shifts_the_label:
-        return False
-    # A column that was left out is often the label in other words. Whole people in many groups are not.
-    if not is_used and (not grouping.is_a_trait or (grouping.gives_the_label and len(grouping.sizes) <= MOST_SITES)):
-        return False
-    is_a_code = (
-        is_used and len(grouping.sizes) >= FEWEST_PEOPLE and grouping.is_number and grouping.label.at_least >= CLEAR
-    )
-    return is_nominal or is_a_code or grouping.shifts_the_features
+def _people_by_two_traits(groupings: list[Grouping]) -> Iterator[Grouping]:
+    """Several people share a height, but seldom an age as well. Either column keeps each of them whole."""
+    traits = [own for own in groupings if own.is_whole and own.label.at_least >= CLEAR and own.codes.min() >= 0]
+    for one, other in permutations(sorted(traits, key=lambda own: -own.label.estimate)[:MOST_TRAITS], 2):
+        both = replace(one, codes=np.unique(one.codes * len(other.sizes) + other.codes, return_inverse=True)[1])
+        if len(both.sizes) <= 2 * len(one.sizes) and both.looks_like_people:
+            yield one
 
 
 def _groupings(sample: Sample, name: str) -> Iterator[Grouping | None]:
     written = sample.frame[name]
     if not holds_dates(written):
         yield sample.grouping(written)
-        yield from (sample.grouping(part, key) for key, part in _parts(written))
+        yield from (sample.grouping(part, key) for key, part in parts_of(written))
 
 
-def _parts(written: pd.Series) -> Iterator[tuple[Any, pd.Series]]:
+def parts_of(written: pd.Series) -> Iterator[tuple[Any, pd.Series]]:
     """Each part of cells such as `S01_rest.txt`, with the `subject` that stands for it."""
     if types.is_numeric_dtype(written) or written.isna().any() or holds_dates(written):
         return
@@ -280,7 +216,3 @@ def _parts(written: pd.Series) -> Iterator[tuple[Any, pd.Series]]:
         except UserError:
             return
         yield part.model_dump() if found.nunique() < written.nunique() else written.name, found
-
-
-def _is_yes_or_no(categories: Sequence[str]) -> bool:
-    return {word.casefold() for word in categories} <= {"yes", "no", "true", "false", "y", "n"}
