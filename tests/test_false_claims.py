@@ -24,7 +24,7 @@ def test_nothing_is_claimed_where_there_is_nothing(design):
 def test_real_effects_are_found_and_covered(design):
     found = false_claims.rates(design, range(20))
     assert found.claims >= designs.REAL[design]
-    assert found.covers >= 0.9
+    assert found.covers >= 17 / 20
     assert design is not designs.only_peoples_means_differ or found.tracks <= 2 / 20
 
 

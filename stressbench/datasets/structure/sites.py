@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from stressbench.arrays import Labels
+from stressbench.arrays import Labels, Matrix
 from stressbench.datasets.structure.groups import CLEAR, FEWEST_PEOPLE, Grouping, Sample, parts_of
 from stressbench.tables.likeness import LEAST_LIKENESS, group_means, share_between
 from stressbench.tables.times import holds_dates
@@ -17,6 +17,7 @@ MOST_ON_A_SCALE = 2
 MOST_SITES = 12
 MOST_TRAITS = 500  # different numbers, such as heights, that may stand for unnamed people
 MOST_OF_THE_LABEL = 0.6
+STAGES = 8  # parts of a recording, in which the groups' labels are compared
 MOST_CHANGES = 1.5  # values for each recording
 
 
@@ -45,7 +46,7 @@ def _is_a_site(sample: Sample, written: pd.Series, is_nominal: bool, is_used: bo
     grouping = None if holds_dates(written) else sample.grouping(written)
     if not grouping or ((grouping.is_number or not is_used) and not _is_a_trait(grouping)):
         return False
-    if not _shifts_the_label(grouping):
+    if not (_shifts(grouping, sample.labels) or _has_its_own_order(grouping)):
         return False
     count = len(grouping.sizes)
     if not is_used and count <= MOST_SITES and _gives_the_label(grouping):
@@ -73,10 +74,21 @@ def _shifts_the_features(grouping: Grouping, codes: Labels, are_ordered: bool) -
     return others.shape[1] > 1 and share.at_least > 0 and share.estimate >= LEAST_LIKENESS
 
 
-def _shifts_the_label(grouping: Grouping) -> bool:
-    """Whether the classes differ between its groups by more than the number of people explains."""
+def _has_its_own_order(grouping: Grouping) -> bool:
+    """Groups can have the same classes at different times. The group and a clock then give the label together."""
+    sample, dataset = grouping.sample, grouping.sample.dataset
+    if dataset.subjects is None or dataset.time is None or not _is_a_trait(grouping):
+        return False
+    progress = pd.Series(dataset.time[sample.rows]).groupby(dataset.series[sample.rows]).rank(pct=True)
+    stages = pd.get_dummies(np.ceil(progress * STAGES)).to_numpy(float)
+    labels = sample.labels - sample.labels.mean(axis=0)
+    return _shifts(grouping, (stages[:, :, None] * labels[:, None, :]).reshape(len(labels), -1))
+
+
+def _shifts(grouping: Grouping, labels: Matrix) -> bool:
+    """Whether the labels differ between its groups by more than the number of people explains."""
     sample, known = grouping.sample, grouping.codes >= 0
-    labels, codes = sample.labels[known], grouping.codes[known]
+    labels, codes = labels[known], grouping.codes[known]
     if subjects := sample.dataset.subjects:
         # One row for each person in each group.
         people = pd.factorize(subjects.codes[sample.rows][known] * len(grouping.sizes) + codes)[0]
