@@ -104,7 +104,8 @@ def cross_validate(
     row, fold = np.concatenate(rows), np.concatenate(folds)
     n_test = np.bincount(fold)
     independent = "subjects" if design.by_subject else "rows"
-    scheme = Uncertainty(len(labels) - n_test, n_test, design.repeats, independent, row, units[row])
+    tested_units = np.unique(units[row], return_inverse=True)[1]
+    scheme = Uncertainty(len(labels) - n_test, n_test, design.repeats, independent, row, tested_units)
     answers = [Answers(labels[row], own, None, 2, 1) for own in np.hstack(predicted)]
     return scheme, [HeldOut(fold // design.folds, fold, row, None, own) for own in answers]
 

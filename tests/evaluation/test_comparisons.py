@@ -160,3 +160,8 @@ def test_the_default_test_is_calibrated_and_the_plain_one_is_not():
         assert rates.rejects <= 0.08 < rates.plain_rejects
         assert rates.covers >= 0.92
         assert rates.power > 0.3
+
+
+def test_the_calibration_benchmark_judges_every_split():
+    found = calibration.simulate(calibration.DESIGNS, 10)
+    assert all(rates.covers >= 0.7 for rates in found.values())
