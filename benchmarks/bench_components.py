@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,12 @@ ANOVA = {"type": "anova", "k": 2}
 PEER = "cross_val_predict(n_jobs=2)"
 
 
+def warm(work: Callable[[], Any]) -> Timing:
+    """The second of two calls. joblib starts new workers whenever the other side has used them."""
+    work()
+    return call(work)
+
+
 @dataclass(frozen=True)
 class Job:
     table: pd.DataFrame
@@ -41,7 +47,7 @@ class Job:
     def ours(self, names: list[str], **keys: Any) -> Timing:
         config = self.config({name: {"type": name, **MODELS[name]} for name in names}) | keys
         out = self.scratch / "components"
-        return call(lambda: stressbench.run(config, out=out, jobs=2, report=False, fresh=True))
+        return warm(lambda: stressbench.run(config, out=out, jobs=2, report=False, fresh=True))
 
     def config(self, chosen: dict[str, Any]) -> dict[str, Any]:
         return {"dataset": table_of(self.table), "models": chosen}
@@ -49,7 +55,7 @@ class Job:
     def theirs(self, pipelines: list[Pipeline]) -> Timing:
         folds = stressbench.run(self.config({"knn": "knn"}), dry_run=True).splits["kfold"]
         cv = [(fold.train, fold.test) for fold in folds]
-        return call(
+        return warm(
             lambda: [cross_val_predict(one, self.table, self.table["label"], cv=cv, n_jobs=2) for one in pipelines]
         )
 
@@ -71,7 +77,6 @@ def ratios(scratch: Path) -> Iterator[Ratio]:
     warnings.simplefilter("ignore")
     logging.disable()
     small, large = Job(make_cohort(subjects=10, rows_each=20), scratch), Job(wide_cohort(rows_each=30), scratch)
-    small.both("starting the workers", ["svm", "mlp"], [small.pipeline("svm"), small.pipeline("mlp")])
     for job in (small, large):
         each = [job.both(f"`{name}`", [name], [job.pipeline(name)]) for name in MODELS]
         for selector, plain in selectors():
@@ -111,7 +116,7 @@ def search(job: Job) -> Ratio:
     plan = stressbench.run(job.config(chosen) | keys, dry_run=True)
     inner = [(fold.train, fold.test) for fold in plan.splits["holdout"][0].inner(plan.dataset, 5, seed=0)]
     plain = GridSearchCV(job.pipeline("logistic_regression"), {"model__C": grid}, cv=inner, n_jobs=2)
-    theirs, ours = call(lambda: plain.fit(job.table, job.table["label"])), job.ours([], **keys)
+    theirs, ours = warm(lambda: plain.fit(job.table, job.table["label"])), job.ours([], **keys)
     scores = ours.result.detail("searches")["validation_score"]
     np.testing.assert_allclose(scores, plain.cv_results_["mean_test_score"], atol=1e-3)
     return Ratio(f"A search over six C, {len(job.table):,} rows", "GridSearchCV(n_jobs=2)", theirs, ours, 2)
