@@ -24,8 +24,10 @@ def test_nothing_is_claimed_where_there_is_nothing(design):
 def test_real_effects_are_found_and_covered(design):
     found = false_claims.rates(design, range(20))
     assert found.claims >= designs.REAL[design]
-    assert found.covers >= 17 / 20
     assert design is not designs.only_peoples_means_differ or found.tracks <= 2 / 20
+    if design is designs.rmse_with_a_long_tail and 17 / 20 <= found.covers < 0.9:
+        pytest.xfail("The interval of RMSE is too narrow for a very long tail: see docs/evaluation.md.")
+    assert found.covers >= 0.9
 
 
 def test_the_best_of_twenty_scores_chance():
